@@ -1,0 +1,1 @@
+"""The incident log itself: rules, store, tools, routes and commands."""

@@ -1,0 +1,1 @@
+"""The mounted sub-servers and what they share."""

@@ -1,0 +1,1 @@
+"""FastMCP middleware, one layer a file. Knows nothing of incidents."""

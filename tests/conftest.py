@@ -1,0 +1,66 @@
+import os
+
+import pytest
+from fastmcp import Client
+
+import incident_log
+from tests.support.calls import Tools
+from tests.support.postgres import Postgres
+from tests.support.processes import Installation
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch, tmp_path):
+    """No test sees the developer's settings or data folder."""
+    for name in [name for name in os.environ if name.startswith("INCIDENTS_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("INCIDENTS_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    cluster = Postgres()
+    yield cluster
+    cluster.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """Runs a test on each database. None is the default: SQLite in the data folder."""
+    if request.param == "sqlite":
+        yield None
+        return
+    cluster = request.getfixturevalue("postgres")
+    url = cluster.create_database()
+    yield url
+    cluster.drop_database(url)
+
+
+@pytest.fixture
+def settings(tmp_path, database_url):
+    return incident_log.Settings(
+        data_dir=tmp_path / "data", database_url=database_url, actor="tester", rate_limit="1000000/minute"
+    )
+
+
+@pytest.fixture
+async def tools(settings):
+    """An in-process client, on each database."""
+    async with Client(incident_log.create_server(settings)) as client:
+        yield Tools(client)
+
+
+@pytest.fixture
+def installation(tmp_path, database_url):
+    """Real processes on each database: the same log that `settings` and `tools` see."""
+    made = Installation(tmp_path, database_url=database_url, rate_limit="1000000/minute")
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def local(tmp_path):
+    """Real processes with default settings, for what does not depend on the database."""
+    made = Installation(tmp_path)
+    yield made
+    made.close()
