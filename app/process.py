@@ -1,0 +1,58 @@
+"""Set-up for a process that is ours. Mounted in a gateway, none of it runs."""
+
+import gc
+import logging
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import fastmcp
+
+from incident_log.middleware.logs import logger, stderr_handler
+
+# The masking layer logs these failures once, under a reference. FastMCP would log them again at every
+# mount, with the URI and whatever else the exception quotes.
+_REPORTED_BY_MASKING = ("Error calling tool", "Error reading resource", "Error rendering prompt")
+
+
+def configure_logging() -> None:
+    """Send every logger's records, and warnings, through one plain handler on stderr."""
+    # Below WARNING, HTTP clients log their URLs, and a webhook's URL is a secret.
+    logging.basicConfig(level=logging.WARNING, handlers=[stderr_handler()], force=True)
+    logging.captureWarnings(True)
+    logger.setLevel(logging.INFO)
+
+    fastmcp.settings.log_enabled = False  # Or `run` would put its Rich handlers back.
+    for name in ("fastmcp", "uvicorn", "uvicorn.error", "uvicorn.access"):
+        library = logging.getLogger(name)
+        library.handlers.clear()
+        library.propagate = True
+        library.setLevel(logging.INFO)
+    logging.getLogger("uvicorn.access").propagate = False  # Query strings hold searches and login codes.
+    logging.getLogger("fastmcp.server.server").addFilter(_is_news)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return not str(record.msg).startswith(_REPORTED_BY_MASKING)
+
+
+def settle() -> None:
+    """Call once start-up is done, so that the garbage collector stops walking what it made."""
+    gc.freeze()
+    gc.set_threshold(10_000)  # A call makes hundreds of objects, and nearly all are gone when it ends.
+
+
+@contextmanager
+def metrics_shared_by_workers() -> Iterator[None]:
+    """Workers started within this block count into one folder, so that any of them reports for all."""
+    # The counts are memory-mapped files, and writing to one on a full disk would kill the worker.
+    memory = Path("/dev/shm")
+    parent = memory if os.access(memory, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="incident-log-metrics-", dir=parent) as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        try:
+            yield
+        finally:
+            del os.environ["PROMETHEUS_MULTIPROC_DIR"]
