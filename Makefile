@@ -1,0 +1,47 @@
+# Each target does its own set-up, in .venv. It takes Python 3.11 or later, and make.
+
+PYTHON ?= $(shell for python in python3.11 python3 python; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+	--no-header --no-annotate
+
+.PHONY: run test lint docs bench lock
+
+# ARGS reaches the command: make run ARGS="--port 9000", make test ARGS="tests/faults -x"
+run: .venv/.run-ready
+	$(BIN)/incident-log serve $(ARGS)
+
+test: .venv/.dev-ready
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: .venv/.dev-ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/.dev-ready
+	$(BIN)/python scripts/generate_reference.py $(ARGS)
+
+bench: .venv/.dev-ready
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Pinned versions stay, unless ARGS has --upgrade or --upgrade-package NAME.
+lock: .venv/.dev-ready
+	$(COMPILE) $(ARGS) -o requirements.lock
+	$(COMPILE) $(ARGS) --group dev -c requirements.lock -o requirements-dev.lock
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Python 3.11 or later is needed. Name it with: make PYTHON=/path/to/python)) -m venv .venv
+
+.venv/.run-ready: pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing incident-log into .venv"
+	@$(INSTALL) -r requirements.lock -e .
+	@touch $@
+
+.venv/.dev-ready: requirements-dev.lock .venv/.run-ready
+	@echo "Installing the development tools into .venv"
+	@$(INSTALL) -r requirements-dev.lock
+	@touch $@
