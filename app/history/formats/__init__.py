@@ -1,0 +1,1 @@
+"""One reader for each tool whose JSON is known."""

@@ -1,0 +1,1 @@
+"""Any table: a CSV file, or JSON records of no known format."""
