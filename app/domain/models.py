@@ -1,0 +1,113 @@
+"""What the log holds."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from incident_log.app.domain.handles import follow_up_handle, incident_handle
+from incident_log.app.domain.times import start_of_day
+from incident_log.app.domain.vocabulary import FollowUpStatus, Outcome, Severity, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    name: str
+    issuer: str | None = None
+    subject: str | None = None
+    client_id: str | None = None
+    # How the actor got in, when not the usual way: "local token", "alert" or "import".
+    via: str | None = None
+
+    @property
+    def identity(self) -> tuple[str | None, str, str | None]:
+        """What makes two calls come from the same caller."""
+        return self.issuer, self.subject or self.name, self.client_id
+
+    @property
+    def is_person(self) -> bool:
+        """A tool's caller: a person, or an agent that works for one."""
+        return self.via not in ("alert", "import")
+
+
+@dataclass(kw_only=True, slots=True)
+class Incident:
+    id: int
+    title: str
+    severity: Severity
+    worst_severity: Severity
+    opened_at: datetime
+    started_at: datetime
+    updated_at: datetime
+    status: Status = "new"
+    summary: str | None = None
+    services: tuple[str, ...] = ()
+    commander: str | None = None
+    cause: str | None = None
+    fix: str | None = None
+    outcome: Outcome | None = None
+    drill: bool = False
+    dedup_key: str | None = None
+    duplicate_of: int | None = None
+    acknowledged_at: datetime | None = None
+    mitigated_at: datetime | None = None
+    resolved_at: datetime | None = None
+    version: int = 1
+    # Once someone has worked on it, the end of its alerts no longer resolves it.
+    worked_on: bool = False
+    alert_count: int = 0
+    # The fields that alerts and imports must leave alone.
+    set_by_people: tuple[str, ...] = ()
+    # Caller and arguments of the call that opened it, hashed, to know a retry.
+    fingerprint: str | None = None
+
+    @property
+    def handle(self) -> str:
+        return incident_handle(self.id)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status != "resolved"
+
+
+@dataclass(kw_only=True, slots=True)
+class Entry:
+    at: datetime
+    recorded_at: datetime
+    actor: Actor
+    kind: str
+    text: str
+    id: int = 0
+    incident_id: int = 0
+
+
+@dataclass(kw_only=True, slots=True)
+class FollowUp:
+    id: int
+    incident_id: int
+    title: str
+    created_at: datetime
+    updated_at: datetime
+    status: FollowUpStatus = "open"
+    owner: str | None = None
+    due: datetime | None = None
+    url: str | None = None
+
+    @property
+    def handle(self) -> str:
+        return follow_up_handle(self.id)
+
+    def is_overdue(self, now: datetime) -> bool:
+        """A follow-up that is due on a day, not at a time, has all of that day."""
+        if self.status != "open" or self.due is None:
+            return False
+        whole_day = self.due == start_of_day(self.due.date())
+        return now >= self.due + timedelta(days=whole_day)
+
+
+@dataclass(kw_only=True, slots=True)
+class Postmortem:
+    incident_id: int
+    revision: int
+    markdown: str
+    final: bool
+    saved_at: datetime
+    saved_by: str

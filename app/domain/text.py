@@ -1,0 +1,48 @@
+"""Users' text: what any database can store, and how long it may be."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+TITLE_LIMIT = 500
+CAUSE_LIMIT = 2_000
+NOTE_LIMIT = 20_000
+POSTMORTEM_LIMIT = 100_000
+QUERY_LIMIT = 2_000
+NAME_LIMIT = 200
+KEY_LIMIT = 500
+URL_LIMIT = 2_000
+SERVICES_LIMIT = 100
+
+# PostgreSQL cannot store a NUL, and half a surrogate pair cannot be encoded at all.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff\ufffd"
+
+compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
+def clean(text: str) -> str:
+    """Text that every database stores alike. Empty if nothing in it can be seen."""
+    text = _UNSTORABLE.sub("\ufffd", text).strip()
+    return text if text.strip(_INVISIBLE + " \t\r\n") else ""
+
+
+def one_line(text: str) -> str:
+    return " ".join(clean(text).split())
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
+    """The names in their order, without blanks, and once whatever their letter case."""
+    seen: dict[str, str] = {}
+    for name in filter(None, map(one_line, names)):
+        seen.setdefault(name.casefold(), name)
+    return tuple(seen.values())
+
+
+def without_unset(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,70 @@
+"""Times as they come in and go out. Inside, every time is an aware datetime in UTC."""
+
+import re
+from datetime import UTC, date, datetime, timedelta
+
+CLOCK_SKEW = timedelta(minutes=5)
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_AGE = re.compile(
+    r"(\d{1,7}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)( ago)?", re.ASCII
+)
+# Far enough from the ends of the calendar for any time zone or week to be worked out.
+_YEARS = range(1000, 9000)
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)
+
+
+def parse_time(text: str, now: datetime) -> datetime:
+    """Read ISO 8601, where no offset means UTC, or an age. Raises ValueError for anything else."""
+    try:
+        age = _span(text)
+        moment = datetime.fromisoformat(text.strip().upper()) if age is None else now - age
+        if moment.year in _YEARS:
+            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("must be an ISO 8601 time such as 2026-12-14T03:00:00Z, or an age such as 90m, 12h or 7d")
+
+
+def parse_due(text: str, now: datetime) -> datetime:
+    """As `parse_time`, but `7d` counts forward, to the start of a day."""
+    try:
+        span = _span(text)
+        if span is None or text.strip().lower().endswith("ago"):
+            return parse_time(text, now)
+        due = parse_time((now + span).isoformat(), now)
+    except (ValueError, OverflowError):
+        raise ValueError("must be a date such as 2026-12-31, or a time from now such as 7d") from None
+    return due if span % timedelta(days=1) else start_of_day(due.date())
+
+
+def is_age(text: str) -> bool:
+    return _span(text) is not None
+
+
+def _span(text: str) -> timedelta | None:
+    text = text.strip().lower()
+    if text == "now":
+        return timedelta()
+    match = _AGE.fullmatch(text)
+    return timedelta(**{_UNITS[match[2][0]]: float(match[1])}) if match else None
+
+
+def start_of_day(day: date) -> datetime:
+    return datetime(day.year, day.month, day.day, tzinfo=UTC)
+
+
+def show_time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")[:19] + "Z"
+
+
+def is_before(first: datetime, second: datetime) -> bool:
+    """Compare as callers see times: in whole seconds, so that a time we gave out can be sent back."""
+    return first.replace(microsecond=0) < second.replace(microsecond=0)
+
+
+def minutes_between(start: datetime, end: datetime) -> float:
+    return (end - start).total_seconds() / 60
