@@ -1,0 +1,146 @@
+"""The way into the database. A use case is a function of one transaction."""
+
+import asyncio
+import threading
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from incident_log.app.domain.errors import IncidentLogError, Refusal, SetupError, Unavailable
+from incident_log.app.settings import Settings
+from incident_log.app.store import schema
+from incident_log.app.store.backend import choose_backend
+from incident_log.app.store.transaction import Transaction
+from incident_log.app.store.writer import Job, commit_group
+
+T = TypeVar("T")
+READ_ONLY = "This log is read-only (INCIDENTS_READ_ONLY), so nothing was changed."
+
+
+class Store:
+    """Touches nothing until it is opened or used, and can be used again after `close`."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.backend = choose_backend(settings.database_url, settings.data_dir, settings.read_only)
+        self._read_only = settings.read_only
+        self._channels = settings.announcement_channels
+        self._is_open = False
+        self._opening = threading.Lock()
+        self._waiting: deque[Job] = deque()
+        self._make_threads()
+
+    def _make_threads(self) -> None:
+        self._reader = ThreadPoolExecutor(self.backend.reader_threads, "incident-log-read")
+        self._slow_reader = ThreadPoolExecutor(1, "incident-log-slow-read")
+        self._writer = ThreadPoolExecutor(1, "incident-log-write")
+
+    def open(self, *, create: bool = True, upgrade: bool = True, upgrade_shared: bool = False) -> None:
+        """Check the database, and set it up or upgrade it as far as the caller may."""
+        with self._opening:
+            if self._is_open:
+                return
+            found = self.revision()
+            if found != schema.revisions()[-1]:
+                self._require_permission(found, create, upgrade, upgrade_shared)
+                with self._naming_the_database():
+                    schema.migrate(self.backend, found)
+            self._is_open = True
+
+    def revision(self) -> str | None:
+        """The format of the database, or None if there is none yet. Changes nothing."""
+        with self._naming_the_database():
+            return schema.stored_revision(self.backend)
+
+    def _require_permission(self, found: str | None, create: bool, upgrade: bool, shared: bool) -> None:
+        where = self.backend.location
+        if found is None and self._read_only:
+            raise SetupError(f"There is no log at {where}, and read-only mode does not make one.")
+        if found is None and not create:
+            raise SetupError(f"There is no log at {where}. Check INCIDENTS_DATA_DIR and INCIDENTS_DATABASE_URL.")
+        if found and (self._read_only or not upgrade or (self.backend.is_shared and not shared)):
+            how = " without INCIDENTS_READ_ONLY" if self._read_only else ""
+            raise SetupError(f"The log at {where} has an older format. Run `incident-log db upgrade`{how}.")
+
+    def close(self) -> None:
+        """Writes that were accepted still finish."""
+        threads = (self._reader, self._slow_reader, self._writer)
+        self._make_threads()
+        for pool in threads:
+            pool.shutdown(wait=not self.backend.is_shared)  # A database that hangs must not hold us.
+        self.backend.readers.dispose()
+        self.backend.writers.dispose()
+        self._is_open = False
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        """One snapshot of the log."""
+        if not self._is_open:
+            self.open()
+        with self.explaining(), self.backend.readers.connect() as db:
+            self.backend.begin_read(db)
+            yield Transaction(db, self.backend, ())
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """The only writer's transaction, among all processes. It commits if the block ends well."""
+        if self._read_only:
+            raise Refusal(READ_ONLY)
+        if not self._is_open:
+            self.open()
+        with self.explaining(), self.backend.writers.connect() as db:
+            self.backend.begin_write(db)
+            tx = Transaction(db, self.backend, self._channels)
+            yield tx
+            tx.commit()
+
+    async def read(self, work: Callable[[Transaction], T], *, slow: bool = False) -> T:
+        """`slow` work, which grows with the log, has its own thread and does not hold up the rest."""
+
+        def run() -> T:
+            with self.reading() as tx:
+                return work(tx)
+
+        pool = self._slow_reader if slow else self._reader
+        return await self._in_time(asyncio.get_running_loop().run_in_executor(pool, run))
+
+    async def write(self, work: Callable[[Transaction], T]) -> T:
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append(Job(work, future))
+        self._writer.submit(commit_group, self._waiting, self.writing)
+        return await self._in_time(future)
+
+    async def ping(self) -> None:
+        await self.read(lambda tx: tx.count("incident"))
+
+    async def _in_time(self, answer: Awaitable[T]) -> T:
+        if self.backend.patience_seconds is None:
+            return await answer
+        try:
+            async with asyncio.timeout(self.backend.patience_seconds):
+                return await answer
+        except TimeoutError as error:
+            raise Unavailable("The database is not answering. Try again in a few seconds.") from error
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Put the database's failures into our words. The driver's stay as the cause."""
+        try:
+            yield
+        except IncidentLogError:
+            raise
+        except Exception as error:
+            if explained := self.backend.explain(error):
+                raise explained from error
+            raise
+
+    @contextmanager
+    def _naming_the_database(self) -> Iterator[None]:
+        try:
+            with self.explaining():
+                yield
+        except SetupError as error:
+            raise SetupError(f"{self.backend.location}: {error} Nothing in it was changed.") from error
+        except OSError as error:
+            raise SetupError(f"{self.backend.location}: {error.strerror}.") from error

@@ -1,0 +1,207 @@
+"""The tables as they are today. A change here needs a migration; a test checks that the two agree."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, MetaData, Table, Text, text
+
+from incident_log.app.store.columns import Id, Moment, Names
+
+metadata = MetaData()
+
+# Written out, not bound: a planner uses a partial index only where it can see the same condition.
+IS_OPEN = text("status <> 'resolved'")
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _incident_id(primary_key: bool = False) -> Column[Any]:
+    parent = ForeignKey("incidents.id", ondelete="CASCADE")
+    return Column("incident_id", Id, parent, nullable=False, primary_key=primary_key, autoincrement=False)
+
+
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+# One row. Ids come from here, so that none is ever reused and all rise in the order of their commits.
+counters = Table(
+    "counters",
+    metadata,
+    _key("id", Id),
+    _required("incident", BigInteger),
+    _required("entry", BigInteger),
+    _required("follow_up", BigInteger),
+    _required("announcement", BigInteger),
+    _required("documents", BigInteger),
+    _required("document_terms", BigInteger),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    _key("id", Id),
+    _required("title", Text),
+    _required("severity", Text),
+    _required("worst_severity", Text),
+    _required("status", Text),
+    Column("outcome", Text),
+    _required("drill", Boolean),
+    _required("opened_at", Moment),
+    _required("started_at", Moment),
+    _required("updated_at", Moment),
+    Column("acknowledged_at", Moment),
+    Column("mitigated_at", Moment),
+    Column("resolved_at", Moment),
+    _required("services", Names),
+    Column("commander", Text),
+    Column("commander_key", Text),
+    Column("dedup_key", Text),
+    Column("duplicate_of", BigInteger),
+    _required("version", Integer),
+    _required("worked_on", Boolean),
+    _required("alert_count", BigInteger),
+    _required("set_by_people", Names),
+    Column("fingerprint", Text),
+    Column("cause", Text),
+    Column("fix", Text),
+    Column("summary", Text),
+    Index("incidents_by_start", "started_at", "id"),
+    Index("incidents_by_severity", "severity", "started_at", "id"),
+    Index("incidents_by_update", "updated_at"),
+    _partial_index("incidents_open", "started_at", "id", where="status <> 'resolved'"),
+    _partial_index(
+        "incidents_by_commander", "commander_key", "started_at", "id", where="commander_key IS NOT NULL"
+    ),
+    _partial_index("incidents_by_fingerprint", "fingerprint", where="fingerprint IS NOT NULL"),
+    _partial_index("incidents_by_duplicate", "duplicate_of", where="duplicate_of IS NOT NULL"),
+    _partial_index("incidents_by_dedup_key", "dedup_key", "id", where="dedup_key IS NOT NULL"),
+    _partial_index(
+        "one_open_incident_per_dedup_key",
+        "dedup_key",
+        where="dedup_key IS NOT NULL AND status <> 'resolved'",
+        unique=True,
+    ),
+)
+
+# Repeats `incidents.services` and `started_at`, so that one service's newest incidents are an index range.
+services = Table(
+    "services",
+    metadata,
+    _incident_id(primary_key=True),
+    _key("name_key", Text),
+    _required("started_at", Moment),
+    Index("services_by_name", "name_key", "started_at", "incident_id"),
+    sqlite_with_rowid=False,
+)
+
+timeline = Table(
+    "timeline",
+    metadata,
+    _key("id", Id),
+    _incident_id(),
+    _required("at", Moment),
+    _required("recorded_at", Moment),
+    _required("kind", Text),
+    _required("actor", Text),
+    Column("issuer", Text),
+    Column("subject", Text),
+    Column("client_id", Text),
+    Column("via", Text),
+    _required("text", Text),
+    Index("timeline_by_incident", "incident_id", "at", "id"),
+)
+
+follow_ups = Table(
+    "follow_ups",
+    metadata,
+    _key("id", Id),
+    _incident_id(),
+    _required("title", Text),
+    _required("status", Text),
+    Column("owner", Text),
+    Column("owner_key", Text),
+    Column("due", Moment),
+    Column("url", Text),
+    _required("created_at", Moment),
+    _required("updated_at", Moment),
+    Index("follow_ups_by_incident", "incident_id"),
+    Index("follow_ups_by_status", "status", "due"),
+)
+
+postmortems = Table(
+    "postmortems",
+    metadata,
+    _incident_id(primary_key=True),
+    _key("revision", Integer),
+    _required("final", Boolean),
+    _required("saved_at", Moment),
+    _required("saved_by", Text),
+    _required("markdown", Text),
+)
+
+retired_handles = Table("retired_handles", metadata, _key("id", Id), _required("retired_at", Moment))
+
+# Each incident's search terms. The database's own text index is built from these: see text_index.py.
+documents = Table("documents", metadata, _incident_id(primary_key=True), _required("terms", Text))
+
+# In how many documents each term is.
+terms = Table("terms", metadata, _key("term", Text), _required("documents", BigInteger), sqlite_with_rowid=False)
+
+alert_keys = Table(
+    "alert_keys",
+    metadata,
+    _key("key_hash", Text),
+    _required("name", Text),
+    _required("created_at", Moment),
+    Column("revoked_at", Moment),
+)
+
+# The latest occurrence of each alert that an incident has had.
+alerts = Table(
+    "alerts",
+    metadata,
+    _incident_id(primary_key=True),
+    _key("group_key", Text),
+    _key("fingerprint", Text),
+    _required("starts_at", Moment),
+    _required("firing", Boolean),
+    _required("truncated", Boolean),
+    Index("alerts_by_fingerprint", "group_key", "fingerprint", "starts_at"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _key("id", Id),
+    _incident_id(),
+    _required("channel", Text),
+    _required("message_id", Text),
+    _required("payload", Text),
+    _required("created_at", Moment),
+    _required("next_attempt_at", Moment),
+    _required("attempts", Integer),
+    Column("last_error", Text),
+    Index("outbox_by_incident", "incident_id", "channel", "id"),
+)
+
+leases = Table("leases", metadata, _key("name", Text), _required("holder", Text), _required("until", Moment))
+
+# Holds hashes only, and outlives a purge, so that importing the source again brings nothing back.
+imports = Table(
+    "imports",
+    metadata,
+    _key("identity", Text),
+    _required("incident_id", BigInteger),
+    _required("title_hash", Text),
+    _required("started_at", Moment),
+    _required("content_hash", Text),
+    Column("changed_at", Moment),
+    _required("frozen", Boolean),
+    Index("imports_by_incident", "incident_id"),
+)
