@@ -26,7 +26,7 @@ class Change:
     def set(self, field: str, value: Any, *, told: bool = True) -> bool:
         """Set a field, and say whether that changed it. The next `tell` gives the old and new value."""
         old = getattr(self.incident, field)
-        if _shown(field, old) == _shown(field, value) and (old is None) == (value is None):
+        if shown(field, old) == shown(field, value) and (old is None) == (value is None):
             return False
         setattr(self.incident, field, value)
         if self.before:
@@ -36,7 +36,7 @@ class Change:
         if self.actor.is_person:
             self.claim(field)
         if told:
-            self._untold.append(f"{field}: {_shown(field, old)} → {_shown(field, value)}")
+            self._untold.append(f"{field}: {shown(field, old)} → {shown(field, value)}")
         return True
 
     def claim(self, field: str) -> None:
@@ -60,7 +60,7 @@ class Change:
         return self.before is None or getattr(self.before, field) != getattr(self.incident, field)
 
 
-def _shown(field: str, value: Any) -> str:
+def shown(field: str, value: Any) -> str:
     if value is None or value == ():
         return "none"
     if isinstance(value, datetime):

@@ -81,6 +81,7 @@ def close(change: Change, outcome: Outcome, kind: str = "resolved") -> None:
     """Resolve with this outcome. An incident that had ended keeps its time."""
     if change.incident.is_open:
         change.set("status", "resolved")
+        change.incident.fingerprint = None  # The same call again now means a new incident.
         change.set("resolved_at", max(change.at, change.incident.started_at), told=False)
     change.set("outcome", outcome)
     change.tell(kind)

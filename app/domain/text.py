@@ -1,5 +1,6 @@
 """Users' text: what any database can store, and how long it may be."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterable
@@ -46,3 +47,8 @@ def distinct_names(names: Iterable[str]) -> tuple[str, ...]:
 
 def without_unset(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def digest(*parts: object) -> str:
+    """A short stand-in for these values, to compare or index them by."""
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]

@@ -1,0 +1,113 @@
+"""Has this happened before? What to look for in the index, and how to rank what is found there.
+
+The ranking is BM25. Another method would join it in `Likeness.rank`.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from incident_log.app.domain.document import ANYWHERE, HAS_CAUSE, exact_title
+from incident_log.app.domain.words import query_terms, stored_terms
+
+_K1, _B = 1.2, 0.75  # BM25's usual constants.
+_TITLE_WEIGHT = 2
+_CAUSE_BONUS = 1.1  # Between two that are about as alike, the one that says what it was helps more.
+_LEAST_SHARE = 0.25  # Of the question's weight, that an incident must have to count as alike.
+_IMAGINED_DOCUMENTS = 20  # Without these, a log of two incidents would find every shared word common.
+_MOST_TERMS = 100
+_MOST_PROBED_TERMS = 8
+# How many of the newest matches a probe takes. Only a rarer term is sure to reach the oldest incident.
+PROBE_DEPTH = 40
+
+_FILLER = frozenset(
+    stored_terms(
+        "a about after again all also am an and any are as at be because been before being but by can could did"
+        " do does due during for from had has have how i if in into is it its may more most my no not now of"
+        " off on once only or other our out over s since so some still t than that the their them then there"
+        " these they this those to too under until up us very via was we were what when where which while who"
+        " why will with would you your"
+    )
+)
+# True of most incidents, so they cannot make two alike by themselves, however small the log.
+_VAGUE = frozenset(
+    stored_terms(
+        "affected alert broken customers degraded down elevated error experiencing failing failure high impact"
+        " incident increased investigating issue outage problem prod production service slow unavailable users"
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    """Tokens that a candidate has all of, and what that is worth in choosing whom to rank."""
+
+    tokens: list[str]
+    worth: float
+
+
+class Question:
+    def __init__(self, title: str, details: str = "") -> None:
+        self.exact_title = exact_title(query_terms(title))
+        self.title = [term for term in dict.fromkeys(stored_terms(title)) if term not in _FILLER][:_MOST_TERMS]
+        repeats = Counter(term for term in stored_terms(details) if term not in _FILLER)
+        self.terms = list(dict.fromkeys([*self.title, *(term for term, _ in repeats.most_common())]))[:_MOST_TERMS]
+
+
+class Likeness:
+    """A question, weighed against one log. `spread` says in how many documents each term is."""
+
+    def __init__(self, question: Question, spread: dict[str, int], documents: int, total_length: int) -> None:
+        self._question = question
+        self._spread = spread
+        self._usual_length = max(1.0, total_length / max(1, documents))
+        size = documents + _IMAGINED_DOCUMENTS
+        self._weights = {
+            term: math.log((size + 1) / (spread.get(term, 1) + 0.5))
+            * (0.3 if term in _VAGUE else 1)
+            * (_TITLE_WEIGHT if term in question.title else 1)
+            for term in question.terms
+        }
+
+    def probes(self) -> list[Probe]:
+        """Each telling term alone; and together, because an old incident can be rare only in its mix."""
+        known = sorted(self._spread, key=lambda term: (-self._weights[term], term))[:_MOST_PROBED_TERMS]
+        if not known:
+            return []
+        probes = [Probe([ANYWHERE + term], self._weights[term]) for term in known]
+        common = [term for term in known if self._spread[term] > PROBE_DEPTH]
+        for size in {min(2, len(common)), min(4, len(common)), len(common)} - {0, 1}:
+            worth = sum(self._weights[term] for term in common[:size])
+            probes.append(Probe([ANYWHERE + term for term in common[:size]], worth))
+        if len(common) == len(known):
+            everything = sum(self._weights.values())
+            probes.append(Probe([self._question.exact_title], everything))
+            probes.append(Probe([self._question.exact_title, HAS_CAUSE], everything))
+        return probes
+
+    def rank(self, documents: dict[int, str]) -> list[int]:
+        """The ids of the dumped documents that are alike, best first, and newest first among equals."""
+        scores = {id: self._score(document) for id, document in documents.items()}
+        return sorted((id for id in scores if scores[id]), key=lambda id: (-scores[id], -id))
+
+    def _score(self, dumped: str) -> float:
+        body, _, marks = dumped.rpartition("\n")
+        terms = body.split()
+        title = body.partition("\n")[0].split()
+        repeats = Counter(filter(self._weights.__contains__, terms + title * (_TITLE_WEIGHT - 1)))
+        same_title = marks.startswith(self._question.exact_title)
+        if not same_title and not self._is_alike(set(repeats)):
+            return 0
+        damping = _K1 * (1 - _B + _B * len(terms) / self._usual_length)
+        score = sum(self._weights[term] * count / (count + damping) for term, count in repeats.items())
+        return score * (_CAUSE_BONUS if HAS_CAUSE in marks else 1)
+
+    def _is_alike(self, shared: set[str]) -> bool:
+        if shared <= _VAGUE:
+            return False
+        return any(
+            sum(self._weights[term] for term in terms if term in shared)
+            >= _LEAST_SHARE * sum(self._weights[term] for term in terms)
+            for terms in (self._question.title, self._question.terms)
+            if terms
+        )

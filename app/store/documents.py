@@ -1,0 +1,93 @@
+"""Keeping the search index, and the figures behind ranking, in step with the incidents."""
+
+import functools
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import bindparam, select
+
+from incident_log.app.domain.change import Change
+from incident_log.app.domain.document import Document
+from incident_log.app.domain.models import Entry
+from incident_log.app.domain.vocabulary import NOTE_KINDS
+from incident_log.app.store.backend import Backend
+from incident_log.app.store.tables import documents, terms
+from incident_log.app.store.transaction import Transaction
+
+# The other entries tell of changes in our words, and would make every incident match "severity".
+_SEARCHED_KINDS = frozenset({*NOTE_KINDS, "update", "alert", "report"})
+_SEARCHED_FIELDS = ("title", "summary", "services", "cause", "fix", "drill", "outcome")
+
+_IDS = bindparam("ids", expanding=True)
+_READ = select(documents).where(documents.c.incident_id.in_(_IDS))
+_DELETE = documents.delete().where(documents.c.incident_id.in_(_IDS))
+_INSERT = documents.insert()
+_SPREAD = select(terms).where(terms.c.term.in_(bindparam("terms", expanding=True)))
+_FORGET = terms.delete().where(terms.c.term == bindparam("gone"), terms.c.documents <= 0)
+
+
+def dumped(tx: Transaction, numbers: Collection[int]) -> dict[int, str]:
+    return dict(tx.db.execute(_READ, {"ids": list(numbers)}).all()) if numbers else {}
+
+
+def spread(tx: Transaction, wanted: list[str]) -> dict[str, int]:
+    """In how many documents each of these terms is, if in any."""
+    return dict(tx.db.execute(_SPREAD, {"terms": wanted}).all()) if wanted else {}
+
+
+def searched_texts(entries: Sequence[Entry]) -> list[str]:
+    return [entry.text for entry in entries if entry.kind in _SEARCHED_KINDS]
+
+
+def follow(tx: Transaction, changes: Sequence[Change]) -> None:
+    """Add what changed to the stored documents, so that a note costs the same on a long timeline."""
+    touched = [
+        change
+        for change in changes
+        if any(map(change.altered, _SEARCHED_FIELDS)) or searched_texts(change.entries)
+    ]
+    old = dumped(tx, [change.incident.id for change in touched if change.before])
+    new: dict[int, Document] = {}
+    for change in touched:
+        number = change.incident.id
+        document = new[number] = Document.load(old[number]) if number in old else Document()
+        document.describe(change.incident)
+        document.add_notes(searched_texts(change.entries))
+    replace(tx, old, new)
+
+
+def set_postmortem(tx: Transaction, number: int, markdown: str) -> None:
+    old = dumped(tx, [number])
+    document = Document.load(old[number])
+    document.set_postmortem(markdown)
+    replace(tx, old, {number: document})
+
+
+def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> None:
+    """Take out the `old` documents, as they were dumped, and put in the `new`."""
+    gone = {number: Document.load(text) for number, text in old.items()}
+    if old:
+        tx.db.execute(_DELETE, {"ids": list(old)})
+    if new:
+        tx.db.execute(_INSERT, [{"incident_id": number, "terms": new[number].dump()} for number in new])
+    tx.backend.text_index.replace(
+        tx.db, *({number: side[number].tokens() for number in side} for side in (gone, new))
+    )
+    difference: Counter[str] = Counter()
+    for sign, side in ((-1, gone), (1, new)):
+        for document in side.values():
+            difference.update(dict.fromkeys(document.terms, sign))
+            tx.add("documents", sign)
+            tx.add("document_terms", sign * document.length)
+    if rows := [{"term": term, "documents": amount} for term, amount in difference.items() if amount]:
+        tx.db.execute(_add_to_spread(tx.backend), rows)
+    if fewer := [{"gone": term} for term, amount in difference.items() if amount < 0]:
+        tx.db.execute(_FORGET, fewer)
+
+
+@functools.lru_cache(maxsize=8)
+def _add_to_spread(backend: Backend) -> Any:
+    insert = backend.insert(terms)
+    total = terms.c.documents + insert.excluded.documents
+    return insert.on_conflict_do_update(index_elements=["term"], set_={"documents": total})

@@ -1,0 +1,26 @@
+"""What `/metrics` reads from the database."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from incident_log.app.domain.vocabulary import SEVERITIES
+from incident_log.app.store.tables import IS_OPEN, incidents, outbox
+from incident_log.app.store.transaction import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Gauges:
+    open_incidents: dict[str, int]
+    backlog: dict[str, int]
+
+
+def read_gauges(tx: Transaction) -> Gauges:
+    severity = incidents.c.severity.concat("")  # Keeps the planner on the index of open incidents.
+    open_only = select(severity.label("severity")).where(IS_OPEN).subquery()
+    by_severity = select(open_only.c.severity, func.count()).group_by(open_only.c.severity)
+    by_channel = select(outbox.c.channel, func.count()).group_by(outbox.c.channel)
+    return Gauges(
+        dict.fromkeys(SEVERITIES, 0) | dict(tx.db.execute(by_severity).all()),
+        {"webhook": 0, "slack": 0} | dict(tx.db.execute(by_channel).all()),
+    )

@@ -1,0 +1,92 @@
+"""Announcements that are still to be delivered, and the lease of the one process that delivers them."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import func, select
+
+from incident_log.app.domain import views
+from incident_log.app.domain.change import Change
+from incident_log.app.domain.text import compact_json
+from incident_log.app.domain.times import show_time
+from incident_log.app.store.tables import leases, outbox
+from incident_log.app.store.transaction import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    incident_id: int
+    channel: str
+    message_id: str
+    payload: str
+    created_at: datetime
+    next_attempt_at: datetime
+    attempts: int
+    last_error: str | None
+
+
+def announce(tx: Transaction, change: Change) -> None:
+    if not tx.channels or not (event := _event(change)):
+        return
+    fields = [field for field in ("severity", "status") if change.before and change.altered(field)]
+    data = {"incident": views.row(change.incident), "actor": change.actor.name}
+    if fields:
+        data["previous"] = {field: getattr(change.before, field) for field in fields}
+    payload = compact_json({"type": f"incident.{event}", "timestamp": show_time(tx.now), "data": data})
+    common = {"incident_id": change.incident.id, "payload": payload, "message_id": f"msg_{uuid.uuid4().hex}"}
+    common |= {"created_at": tx.now, "next_attempt_at": tx.now, "attempts": 0}
+    rows = [{"id": tx.add("announcement"), "channel": channel, **common} for channel in tx.channels]
+    tx.db.execute(outbox.insert(), rows)
+
+
+def _event(change: Change) -> str | None:
+    if change.before is None:
+        return "opened"
+    if change.before.is_open != change.incident.is_open:
+        return "reopened" if change.incident.is_open else "resolved"
+    if change.altered("status"):
+        return "status_changed"
+    return "severity_changed" if change.altered("severity") else None
+
+
+def due(tx: Transaction, channel: str, limit: int) -> list[Message]:
+    """Only each incident's oldest message, so that none overtakes another."""
+    oldest = select(func.min(outbox.c.id)).where(outbox.c.channel == channel).group_by(outbox.c.incident_id)
+    query = select(outbox).where(outbox.c.id.in_(oldest), outbox.c.next_attempt_at <= tx.now)
+    return [Message(**row._asdict()) for row in tx.db.execute(query.order_by(outbox.c.id).limit(limit))]
+
+
+def current(tx: Transaction, id: int) -> Message | None:
+    row = tx.db.execute(select(outbox).where(outbox.c.id == id)).first()
+    return Message(**row._asdict()) if row else None
+
+
+def remove(tx: Transaction, id: int) -> None:
+    tx.db.execute(outbox.delete().where(outbox.c.id == id))
+
+
+def postpone(tx: Transaction, id: int, delay: timedelta, error: str) -> None:
+    later = {"attempts": outbox.c.attempts + 1, "next_attempt_at": tx.now + delay, "last_error": error}
+    tx.db.execute(outbox.update().where(outbox.c.id == id).values(later))
+
+
+def backlog(tx: Transaction) -> list[tuple[int, Message]]:
+    """For each channel with a backlog: its size and its oldest message."""
+    sizes = select(func.count(), func.min(outbox.c.id)).group_by(outbox.c.channel)
+    return [(size, message) for size, id in tx.db.execute(sizes).all() if (message := current(tx, id))]
+
+
+def take_lease(tx: Transaction, name: str, holder: str, length: timedelta) -> bool:
+    """Take or extend the lease, unless another holder's is still running."""
+    lease = tx.db.execute(select(leases).where(leases.c.name == name)).first()
+    if lease and lease.holder != holder and lease.until > tx.now:
+        return False
+    tx.db.execute(leases.delete().where(leases.c.name == name))
+    tx.db.execute(leases.insert().values(name=name, holder=holder, until=tx.now + length))
+    return True
+
+
+def release_leases(tx: Transaction, holder: str) -> None:
+    tx.db.execute(leases.delete().where(leases.c.holder == holder))

@@ -1,0 +1,64 @@
+"""Gathering a bounded set of candidates from all history, for `domain.similarity` to rank."""
+
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Float, Select, bindparam, func, select, union_all
+
+from incident_log.app.domain.document import ANYWHERE, NOT_REAL
+from incident_log.app.domain.models import Incident
+from incident_log.app.domain.similarity import PROBE_DEPTH, Likeness, Question
+from incident_log.app.store import documents, incidents
+from incident_log.app.store.filters import Filters, Shape, conditions
+from incident_log.app.store.tables import documents as table
+from incident_log.app.store.text_index import LAST_ID, TextIndex
+from incident_log.app.store.transaction import Transaction
+
+# How many candidates are ranked.
+SEARCH_POOL, _OPENING_POOL = 100, 20
+_NO_FILTERS = Filters()
+
+
+def question_from(incident: Incident) -> Question:
+    details = (incident.summary, incident.cause, *incident.services)
+    return Question(incident.title, " ".join(filter(None, details)))
+
+
+def most_alike(tx: Transaction, incident: Incident, limit: int) -> list[Incident]:
+    best = ranked(tx, question_from(incident), _OPENING_POOL, itself=incident.id)[:limit]
+    found = incidents.by_ids(tx, best)
+    return [found[number] for number in best]
+
+
+def ranked(
+    tx: Transaction,
+    question: Question,
+    pool: int,
+    filters: Filters = _NO_FILTERS,
+    itself: int | None = None,
+    required_terms: Sequence[str] = (),
+) -> list[int]:
+    """Real incidents only: no drills, duplicates or cleared alerts."""
+    spread = documents.spread(tx, question.terms)
+    likeness = Likeness(question, spread, tx.count("documents"), tx.count("document_terms"))
+    if not (probes := likeness.probes()):
+        return []
+    index = tx.backend.text_index
+    parameters = filters.parameters() | {"before": LAST_ID, "limit": PROBE_DEPTH + 1, "pool": pool + 1}
+    required = [ANYWHERE + term for term in required_terms]
+    for place, probe in enumerate(probes):
+        wanted = [[token] for token in probe.tokens + required]
+        parameters |= {f"words{place}": index.expression(wanted, [[NOT_REAL]]), f"worth{place}": probe.worth}
+    candidates = tx.db.execute(_candidates_query(index, len(probes), filters.shape()), parameters).all()
+    return likeness.rank({number: document for number, document in candidates if number != itself})
+
+
+@functools.lru_cache(maxsize=256)
+def _candidates_query(index: TextIndex, probes: int, shape: Shape) -> Select[Any]:
+    found = [index.newest(f"words{place}", conditions(shape)).subquery() for place in range(probes)]
+    worths = [bindparam(f"worth{place}", type_=Float).label("worth") for place in range(probes)]
+    hits = union_all(*(select(part.c.id, worth) for part, worth in zip(found, worths, strict=True))).subquery()
+    best = select(hits.c.id).group_by(hits.c.id).order_by(func.sum(hits.c.worth).desc(), hits.c.id.desc())
+    pool = best.limit(bindparam("pool")).subquery()
+    return select(table).join(pool, pool.c.id == table.c.incident_id)
