@@ -23,9 +23,14 @@ _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff\ufffd"
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
+def storable(text: str) -> str:
+    """Text that every database stores alike."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 def clean(text: str) -> str:
-    """Text that every database stores alike. Empty if nothing in it can be seen."""
-    text = _UNSTORABLE.sub("\ufffd", text).strip()
+    """Storable and trimmed. Empty if nothing in it can be seen."""
+    text = storable(text).strip()
     return text if text.strip(_INVISIBLE + " \t\r\n") else ""
 
 

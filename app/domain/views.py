@@ -1,6 +1,6 @@
 """Models as callers see them. Unset fields are left out."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -101,7 +101,7 @@ def size(value: Any) -> int:
     return len(compact_json(value))
 
 
-def fitting(items: Iterable[Json], budget: int = LIST_BUDGET) -> list[Json]:
+def fitting(items: Iterable[Json], budget: int = LIST_BUDGET, size: Callable[[Any], int] = size) -> list[Json]:
     """The first items, as many as fit into `budget` characters of JSON."""
     kept: list[Json] = []
     for item in items:

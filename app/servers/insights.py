@@ -1,0 +1,83 @@
+"""The sub-server for the view across incidents: figures, the handover and the procedure."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import Annotated
+
+from fastmcp.skills import Skill
+from fastmcp.skills.provider import SkillCatalogProvider
+
+from incident_log.app.domain import stats, views
+from incident_log.app.domain.errors import Refusal
+from incident_log.app.domain.times import utc_now
+from incident_log.app.domain.views import Json
+from incident_log.app.domain.vocabulary import Severity
+from incident_log.app.servers import arguments as arg
+from incident_log.app.servers import briefs, results
+from incident_log.app.servers.toolkit import SubServer, Wiring, our_errors_shown
+from incident_log.app.store import figures
+from incident_log.app.store.filters import Filters
+from incident_log.app.store.transaction import Transaction
+from incident_log.middleware.access import may_read
+
+_GROUPING = arg.choice("service", "severity", "week", "month", "none")
+
+
+def build(wiring: Wiring) -> SubServer:
+    server = SubServer("insights", wiring.settings)
+    store = wiring.store
+
+    @server.plain_tool("Incident statistics", "reads", results.STATS)
+    async def incident_stats(
+        since: Annotated[datetime | None, arg.BOUND("Default 90d")] = None,
+        until: Annotated[datetime | None, arg.BOUND] = None,
+        group_by: Annotated[stats.Grouping | None, _GROUPING] = None,
+        service: Annotated[str | None, arg.NAME] = None,
+        severity: Annotated[Severity | None, arg.severity("any")] = None,
+        timezone: Annotated[tzinfo, arg.ZONE("IANA name, for weeks and months")] = UTC,
+    ) -> Json:
+        """Use for counts, trends and minutes to acknowledge, mitigate and resolve, instead of counting
+        search results."""
+        start = since or utc_now() - timedelta(days=90)
+        if until and until < start:
+            raise Refusal(f"until must not be before since{'' if since else ', which is 90d by default'}.")
+        filters = Filters(since=start, until=until, service=service, severity=severity)
+        return await store.read(lambda tx: _figures(tx, filters, group_by, timezone), slow=True)
+
+    @server.prompt(title="Hand over the shift")
+    async def handover(since: str = "24h") -> str:
+        """Brief the next person on call: what is open, what changed and what is overdue.
+
+        Args:
+            since: When the shift began: a time, or an age such as 12h. Default 24h.
+        """
+        with our_errors_shown():
+            start = arg.read_arguments({"since": arg.BOUND}, [], {"since": since.strip() or "24h"})["since"]
+            return await store.read(lambda tx: briefs.handover(tx, start))
+
+    server.add_provider(_Procedure(wiring.settings.actor))
+    return server
+
+
+def _figures(tx: Transaction, filters: Filters, group_by: stats.Grouping | None, zone: tzinfo) -> Json:
+    incidents = figures.measured(tx, filters)
+    reply = stats.figures(incidents)
+    if group_by:
+        groups = stats.grouped_figures(incidents, group_by, zone)
+        step = -1 if group_by in ("week", "month") else 1  # If periods must go, the oldest go.
+        reply["groups"] = views.fitting(groups[::step])[::step]
+        if len(reply["groups"]) < len(groups):
+            reply["truncated"] = True
+    return reply
+
+
+class _Procedure(SkillCatalogProvider):
+    """A gateway asks for skills past our middleware, so this checks the caller itself."""
+
+    def __init__(self, local_actor: str) -> None:
+        super().__init__()
+        self._local_actor = local_actor
+        self._procedure = Skill.from_directory(Path(__file__).with_name("incident-response"))
+
+    async def load_skills(self) -> list[Skill]:
+        return [self._procedure] if may_read(self._local_actor) else []

@@ -1,0 +1,144 @@
+"""The one path on which every token is checked, ours or an outside issuer's."""
+
+import hashlib
+import json
+import time
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+from cachetools import LRUCache
+from fastmcp.server.auth import AccessToken
+from fastmcp.server.auth.providers.jwt import JWTVerifier
+from joserfc import jws
+from joserfc.errors import JoseError
+from joserfc.jwk import Key
+
+from incident_log.auth import scopes
+from incident_log.auth.caller import Stranger, VerifiedToken, caller_from, is_time
+from incident_log.auth.issuer_keys import IssuerKeys, KeysUnavailable
+from incident_log.auth.local import LOCAL_ISSUER, LocalIssuer
+
+ALGORITHMS = [*(f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)), "EdDSA", "Ed25519"]
+SKEW_SECONDS = 30
+_LONGEST_TOKEN = 32_000
+# Providers add headers of their own, and some put whole certificates there.
+_REGISTRY = jws.JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
+_REGISTRY.max_header_length = _LONGEST_TOKEN
+
+
+class InvalidToken(Exception):
+    """The text names the cause and quotes nothing from the token, so it is safe in a header."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    token: VerifiedToken
+    is_local: bool
+    keys: list[Key]
+
+
+class Verifier(JWTVerifier):
+    """Unlike its base: several algorithms and issuers, a required subject and expiry, and a stated cause."""
+
+    def __init__(self, local: LocalIssuer | None, outside: IssuerKeys | None, audience: str | None) -> None:
+        issuers = [*([LOCAL_ISSUER] if local else []), *([outside.issuer] if outside else [])]
+        # The base class insists on a source of keys. Its own fetching is never reached.
+        super().__init__(jwks_uri=issuers[-1], issuer=issuers, audience=audience)
+        self.local = local
+        self.outside = outside
+        self._audience = audience
+        # Checking a signature takes about as long as a search does.
+        self._known: LRUCache[tuple[bytes, str | None], _Known] = LRUCache(1_000)
+
+    async def load_access_token(self, token: str) -> AccessToken | None:
+        try:
+            return await self.check(token, None)
+        except (InvalidToken, KeysUnavailable):
+            return None
+
+    async def verify_token(self, token: str) -> AccessToken | None:
+        return await self.load_access_token(token)
+
+    async def check(self, token: str, served_url: str | None) -> VerifiedToken:
+        """Raises InvalidToken, or KeysUnavailable. `served_url` is the audience unless one is set."""
+        audience = self._audience or served_url
+        name = (hashlib.sha256(token.encode(errors="replace")).digest(), audience)
+        known = self._known.get(name)
+        if not (known and self._still_holds(known)):
+            known = self._known[name] = await self._verify(token, audience)
+        return known.token
+
+    def _still_holds(self, known: _Known) -> bool:
+        if (known.token.expires_at or 0) <= time.time():
+            return False
+        if known.is_local:
+            return self.local is not None and known.keys is self.local.keys()
+        return self.outside is not None and known.keys is self.outside.current()
+
+    async def _verify(self, token: str, audience: str | None) -> _Known:
+        signed, claims = _parse(token)
+        issuer, key_id = claims.get("iss"), signed.headers().get("kid")
+        if self.local and issuer == LOCAL_ISSUER:
+            keys = self.local.keys()
+            if not _is_signed(signed, keys):
+                raise InvalidToken("Bad signature: the token is another installation's, or the secret was rotated")
+            via = "local token" if self.outside else None
+            return _Known(_accept(claims, self.local.audience, 0, via), True, keys)
+        if self.outside and issuer == self.outside.issuer:
+            keys = await self.outside.including(key_id)
+            if key_id is None and not _is_signed(signed, keys):  # Only trying tells that the key is new.
+                keys = await self.outside.renewed()
+            if not _is_signed(signed, [key for key in keys if key_id in (None, key.kid)]):
+                raise InvalidToken("Bad signature: no current key of the issuer signed the token")
+            return _Known(_accept(claims, audience, SKEW_SECONDS, None), False, keys)
+        if issuer == LOCAL_ISSUER:
+            raise InvalidToken("Wrong issuer: local tokens are not accepted without INCIDENTS_AUTH_ALLOW_LOCAL")
+        raise InvalidToken("Wrong issuer (iss)")
+
+
+def _parse(token: str) -> tuple[jws.CompactSignature, dict[str, Any]]:
+    try:
+        signed = jws.extract_compact(token[:_LONGEST_TOKEN].encode(), registry=_REGISTRY)
+        claims, header = json.loads(signed.payload), signed.headers()
+        if len(token) > _LONGEST_TOKEN or not isinstance(claims, dict) or not isinstance(header, dict):
+            raise ValueError
+    except (JoseError, ValueError, TypeError, AttributeError, RecursionError):
+        raise InvalidToken("The token is not a well-formed JWT") from None
+    if header.get("alg") not in ALGORITHMS:
+        raise InvalidToken("Bad signature: the algorithm must be one with a public key, such as RS256")
+    return signed, claims
+
+
+def _is_signed(signed: jws.CompactSignature, keys: list[Key]) -> bool:
+    for key in keys:
+        try:
+            with warnings.catch_warnings(action="ignore"):  # Providers still say EdDSA, which is deprecated.
+                if jws.validate_compact(signed, key, registry=_REGISTRY):
+                    return True
+        except (JoseError, ValueError, TypeError):  # A key of another kind, or a header of the wrong shape.
+            continue
+    return False
+
+
+def _accept(claims: dict[str, Any], audience: str | None, skew: int, via: str | None) -> VerifiedToken:
+    named = claims.get("aud")
+    if not named:
+        raise InvalidToken("The token has no audience (aud)")
+    if not audience or audience not in (named if isinstance(named, list) else [named]):
+        raise InvalidToken("Wrong audience (aud): the token is for another resource")
+    if not is_time(expires := claims.get("exp")):
+        raise InvalidToken("The token has no valid expiry (exp)")
+    starts = claims.get("nbf", 0)
+    if not is_time(starts) or starts > time.time() + SKEW_SECONDS:
+        raise InvalidToken("The token is not yet valid (nbf)")
+    # Without the token itself, nothing further in can log it or pass it on.
+    plain = AccessToken(
+        token="", client_id="", scopes=scopes.in_claims(claims), expires_at=int(expires) + skew, claims=claims
+    )
+    try:
+        caller = caller_from(plain, via)
+    except Stranger as reason:
+        raise InvalidToken(str(reason).removesuffix(".")) from None
+    fields = {"client_id": caller.client_id or "", "subject": caller.subject, "scopes": sorted(caller.scopes)}
+    return VerifiedToken(**dict(plain) | fields, caller=caller)
