@@ -3,7 +3,10 @@
 import gc
 import logging
 import os
+import signal
+import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,6 +45,12 @@ def settle() -> None:
     """Call once start-up is done, so that the garbage collector stops walking what it made."""
     gc.freeze()
     gc.set_threshold(10_000)  # A call makes hundreds of objects, and nearly all are gone when it ends.
+
+
+def exit_cleanly_on_sigterm() -> None:
+    """Uvicorn raises the signal again once it has drained, which would end the process as killed."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
 @contextmanager

@@ -1,17 +1,35 @@
 """The only reader of the environment."""
 
+import base64
 import getpass
+import os
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError, field_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from incident_log.app.domain.errors import SetupError
+from incident_log.app.domain.text import NAME_LIMIT, one_line
 from incident_log.app.domain.vocabulary import Severity, parse_severity
+from incident_log.auth.secret import SHORTEST, Secret
+from incident_log.auth.urls import is_protected
+from incident_log.middleware.windows import Limit
 
 PREFIX = "INCIDENTS_"
+# Compose files and shells hand over an unset variable as an empty one. For these, guessing that it was
+# meant to be unset could let the wrong people in, or put incidents where nobody looks for them.
+_NEVER_EMPTY = ("auth_issuer", "auth_audience", "auth_jwks_uri", "secret_key", "database_url", "data_dir")
+
+
+def _os_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container can run under a number that has no name.
+        return f"uid {os.getuid()}"
 
 
 class Settings(BaseSettings):
@@ -32,7 +50,7 @@ class Settings(BaseSettings):
     rate_limit: str = "600/minute"
     redis_url: str | None = Field(default=None, repr=False)
     read_only: bool = False
-    actor: str = Field(default_factory=getpass.getuser)
+    actor: str = Field(default_factory=_os_user)
     confirm_resolve: Annotated[frozenset[Severity], NoDecode] = frozenset()
     server: str | None = None
     token: SecretStr | None = None
@@ -41,22 +59,112 @@ class Settings(BaseSettings):
     slack_webhook_url: str | None = Field(default=None, repr=False)
     output_schemas: bool = False
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, given: dict[str, Any]) -> dict[str, Any]:
+        empty = {name for name, value in given.items() if isinstance(value, str) and not value.strip()}
+        for name in _NEVER_EMPTY:
+            if name in empty:
+                raise ValueError(f"{PREFIX}{name.upper()} is set but empty. Give it a value, or unset it.")
+        return {name: value for name, value in given.items() if name not in empty}
+
+    @field_validator("data_dir")
+    @classmethod
+    def _make_absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().absolute()
+
+    @field_validator("actor")
+    @classmethod
+    def _tidy_name(cls, name: str) -> str:
+        return one_line(name)[:NAME_LIMIT]
+
     @field_validator("confirm_resolve", mode="before")
     @classmethod
     def _read_severities(cls, value: Any) -> frozenset[Severity]:
         names = value.split(",") if isinstance(value, str) else value
         return frozenset(parse_severity(name) for name in names if name.strip())
 
+    @field_validator("rate_limit")
+    @classmethod
+    def _check_limit(cls, limit: str) -> str:
+        Limit.parse(limit)
+        return limit
+
+    @field_validator("public_url", "server", "webhook_url", "slack_webhook_url", "auth_issuer", "auth_jwks_uri")
+    @classmethod
+    def _check_url(cls, url: str | None, field: ValidationInfo) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or len(url.split()) != 1:
+            raise ValueError("must be a URL that starts with https:// or http://")
+        if str(field.field_name).startswith("auth_") and not is_protected(url):
+            raise ValueError("must be https, or anyone on the network could forge the signing keys")
+        if field.field_name == "public_url":
+            if parts.query or parts.fragment or parts.username or not url.isascii() or '"' in url:
+                raise ValueError("must be plain, such as https://ops.example.com/mcp")
+            if not parts.path.strip("/"):
+                raise ValueError(f"must name the MCP endpoint, such as {parts.scheme}://{parts.netloc}/mcp")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _check_redis(cls, url: str | None) -> str | None:
+        if url and urlsplit(url).scheme not in ("redis", "rediss", "unix"):
+            raise ValueError("must start with redis://, rediss:// or unix://")
+        if url and not find_spec("redis"):
+            raise ValueError("needs its driver: install incident-log[redis]")
+        return url
+
+    @field_validator("secret_key")
+    @classmethod
+    def _check_length(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None and len(secret) < SHORTEST:
+            raise ValueError(f"must have {SHORTEST} characters or more. Make one with: openssl rand -hex 32")
+        return secret
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _check_base64(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is not None:
+            key = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
+            try:
+                base64.b64decode(key + "=" * (-len(key) % 4), validate=True)[0]
+            except (ValueError, IndexError):
+                raise ValueError('must be base64. Make one with: echo "whsec_$(openssl rand -base64 32)"') from None
+        return secret
+
+    @model_validator(mode="after")
+    def _check_pairs(self) -> Self:
+        for name, needed in (
+            ("auth_jwks_uri", "auth_issuer"),
+            ("auth_audience", "auth_issuer"),
+            ("board_client_id", "auth_issuer"),
+            ("board_client_secret", "board_client_id"),
+            ("webhook_url", "webhook_secret"),
+        ):
+            if getattr(self, name) is not None and getattr(self, needed) is None:
+                raise ValueError(f"{PREFIX}{name.upper()} is set, so {PREFIX}{needed.upper()} must be set too.")
+        return self
+
     @property
     def announcement_channels(self) -> tuple[str, ...]:
         urls = {"webhook": self.webhook_url, "slack": self.slack_webhook_url}
         return tuple(channel for channel, url in urls.items() if url)
 
+    @property
+    def site_url(self) -> str | None:
+        """Where the board is: the public URL without its last part."""
+        return self.public_url and self.public_url.rstrip("/").rpartition("/")[0]
 
-def load_settings() -> Settings:
+    def secret(self) -> Secret:
+        return Secret(self.data_dir / "secret", self.secret_key.get_secret_value() if self.secret_key else None)
+
+
+def load_settings(**overrides: Any) -> Settings:
     """Read the environment, and say which variable is wrong without echoing its value."""
     try:
-        return Settings()
+        return Settings(**overrides)
     except ValidationError as error:
         problems = (
             "".join(f"{PREFIX}{str(name).upper()}: " for name in problem["loc"][:1])

@@ -1,15 +1,15 @@
 """Asking an issuer about itself: RFC 8414 first, then OpenID discovery."""
 
 import asyncio
-import ipaddress
 import json
 import warnings
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 from joserfc import jwk
 from joserfc.errors import JoseError, SecurityWarning
+
+from incident_log.auth.urls import is_protected
 
 PATIENCE_SECONDS = 4
 _LARGEST_DOCUMENT = 2**20
@@ -17,19 +17,6 @@ _LARGEST_DOCUMENT = 2**20
 
 class IssuerProblem(Exception):
     """The issuer did not give what we need. The text says why, for the operator."""
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
-def is_protected(url: str) -> bool:
-    """Whether nobody on the network can change what this URL gives."""
-    parts = urlsplit(url)
-    return bool(parts.hostname) and (parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname)))
 
 
 async def new_client() -> httpx2.AsyncClient:

@@ -58,7 +58,10 @@ class Gate(RemoteAuthProvider):
         except InvalidToken as reason:
             return self.challenge(request, 401, "invalid_token", str(reason))
         except KeysUnavailable:
-            body = {"error": "temporarily_unavailable", "error_description": "The issuer's keys cannot be had"}
+            body = {
+                "error": "temporarily_unavailable",
+                "error_description": "The issuer's keys cannot be had",
+            }
             return JSONResponse(body, 503, {"Retry-After": "5"})
         if READ not in verified.scopes:
             return self.challenge(request, 403, "insufficient_scope", f"The token lacks the scope {READ}")

@@ -19,7 +19,11 @@ from incident_log.auth.caller import Stranger, VerifiedToken, caller_from, is_ti
 from incident_log.auth.issuer_keys import IssuerKeys, KeysUnavailable
 from incident_log.auth.local import LOCAL_ISSUER, LocalIssuer
 
-ALGORITHMS = [*(f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)), "EdDSA", "Ed25519"]
+ALGORITHMS = [
+    *(f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)),
+    "EdDSA",
+    "Ed25519",
+]
 SKEW_SECONDS = 30
 _LONGEST_TOKEN = 32_000
 # Providers add headers of their own, and some put whole certificates there.

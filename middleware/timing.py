@@ -16,9 +16,7 @@ from incident_log.middleware.masking import CALLS, outcome_of
 class TimingMiddleware(Middleware):
     """`observe` gets the tool, the outcome and the seconds taken."""
 
-    def __init__(
-        self, local_actor: str, tools: frozenset[str], observe: Callable[[str, str, float], None]
-    ) -> None:
+    def __init__(self, local_actor: str, tools: frozenset[str], observe: Callable[[str, str, float], None]) -> None:
         self._local_actor = local_actor
         self._tools = tools
         self._observe = observe

@@ -1,10 +1,15 @@
 """The command table. A command's module loads only when it runs, so that `--help` answers at once."""
 
+import io
+import os
 import sys
+from importlib.metadata import version
+from typing import NoReturn
 
-from cyclopts import App
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from incident_log.app.domain.errors import IncidentLogError
+from incident_log.auth.secret import BadSecret
 
 _COMMANDS = {
     "For people": {
@@ -40,16 +45,43 @@ _COMMANDS = {
 
 
 def build_app() -> App:
-    app = App(name="incident-log", help="An incident log that AI agents and on-call engineers share.")
-    for group, commands in _COMMANDS.items():
+    app = App(
+        name="incident-log",
+        help="An incident log that AI agents and on-call engineers share.",
+        version=lambda: version("incident-log"),
+        default_parameter=Parameter(negative=()),
+    )
+    for title, commands in _COMMANDS.items():
+        group = Group.create_ordered(title)
         for name, (target, summary) in commands.items():
             app.command(f"incident_log.app.cli.{target}", name=name, help=summary, group=group)
+    app.register_install_completion_command(add_to_startup=True)
     return app
 
 
 def main() -> None:
+    """Exit codes: 0 done, 1 refused or failed, 2 a wrong command line, 130 interrupted."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # A terminal that lacks a letter still gets the line.
     try:
-        build_app()()
-    except IncidentLogError as error:
-        print(f"incident-log: {error}", file=sys.stderr)
-        sys.exit(1)
+        build_app()(exit_on_error=False, result_action="return_none")
+        sys.stdout.flush()
+    except CycloptsError:
+        sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (IncidentLogError, BadSecret) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+
+
+def _fail(message: str) -> NoReturn:
+    from incident_log.app.cli.terminal import say
+
+    say(f"incident-log: {message}", stderr=True)
+    sys.exit(1)

@@ -68,7 +68,12 @@ class Document:
 
     def tokens(self) -> str:
         """What the text index gets."""
-        groups = ((ANYWHERE, sorted(self.terms)), (TITLE, self.title), (DETAILS, self.details), ("", self.marks))
+        groups = (
+            (ANYWHERE, sorted(self.terms)),
+            (TITLE, self.title),
+            (DETAILS, self.details),
+            ("", self.marks),
+        )
         return " ".join(letter + term for letter, terms in groups for term in terms)
 
     def dump(self) -> str:

@@ -77,12 +77,12 @@ def reopen(change: Change, status: WorkingStatus | Literal["new"]) -> None:
     change.tell("reopened")
 
 
-def close(change: Change, outcome: Outcome, kind: str = "resolved") -> None:
+def close(change: Change, outcome: Outcome, kind: str = "resolved", ended: datetime | None = None) -> None:
     """Resolve with this outcome. An incident that had ended keeps its time."""
     if change.incident.is_open:
         change.set("status", "resolved")
         change.incident.fingerprint = None  # The same call again now means a new incident.
-        change.set("resolved_at", max(change.at, change.incident.started_at), told=False)
+        change.set("resolved_at", max(ended or change.at, change.incident.started_at), told=False)
     change.set("outcome", outcome)
     change.tell(kind)
 
@@ -92,9 +92,9 @@ def resolve(change: Change, cause: str, fix: str | None, false_alarm: bool) -> N
     if incident.is_open:
         require_after_start("at", change.at if change.at != change.now else None, incident)
     elif incident.outcome == "duplicate":
+        other = f"INC-{incident.duplicate_of}" if incident.duplicate_of else "another incident"
         raise Refusal(
-            f"{incident.handle} was merged into INC-{incident.duplicate_of}. Resolve that one, "
-            "or reopen this one with update_incident."
+            f"{incident.handle} was merged into {other}. Resolve that one, or reopen this one with update_incident."
         )
     elif incident.cause == cause:
         if incident.outcome != "cleared":

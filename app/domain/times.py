@@ -1,13 +1,15 @@
 """Times as they come in and go out. Inside, every time is an aware datetime in UTC."""
 
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
 
 CLOCK_SKEW = timedelta(minutes=5)
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _AGE = re.compile(
-    r"(\d{1,7}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)( ago)?", re.ASCII
+    r"(\d{1,7}(?:\.\d+)?) ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)( ago)?",
+    re.ASCII,
 )
 # Far enough from the ends of the calendar for any time zone or week to be worked out.
 _YEARS = range(1000, 9000)
@@ -39,6 +41,13 @@ def parse_due(text: str, now: datetime) -> datetime:
     except (ValueError, OverflowError):
         raise ValueError("must be a date such as 2026-12-31, or a time from now such as 7d") from None
     return due if span % timedelta(days=1) else start_of_day(due.date())
+
+
+def parse_zone(name: str) -> tzinfo:
+    try:
+        return ZoneInfo("UTC" if name.upper() in ("UTC", "Z") else name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must be an IANA name such as Europe/Berlin or UTC") from None
 
 
 def is_age(text: str) -> bool:

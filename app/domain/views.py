@@ -17,7 +17,7 @@ _LISTED_TEXT, _LISTED_NAME, _LISTED_SERVICES = 200, 80, 8
 
 
 def _time(moment: datetime | None) -> str | None:
-    return moment and show_time(moment)
+    return show_time(moment) if moment else None
 
 
 def row(incident: Incident) -> Json:
@@ -118,5 +118,8 @@ def shrunk(fields: Json, budget: int) -> Json:
         name = max(fields, key=lambda name: size(fields[name]))
         value = fields[name]
         keep = max(len(value) // 2, len(value) - excess - 20) if isinstance(value, str) else len(value) // 2
-        fields = fields | {name: cut(value, keep) if isinstance(value, str) else value[:keep], "truncated": True}
+        fields = fields | {
+            name: cut(value, keep) if isinstance(value, str) else value[:keep],
+            "truncated": True,
+        }
     return fields

@@ -18,9 +18,7 @@ _CLOCK = re.compile(
     r"| ?\(?(?P<zone>Z|(?-i:[A-Z]{1,4}T)|UTC|GMT)\b\)?)?",
     re.IGNORECASE,
 )
-_NUMERIC_DAY = re.compile(
-    r"(?:[^\W\d]{2,}\.?,? )?(\d{1,4})[/.年년-] ?(\d\d?)[/.月월-] ?(\d{1,4})(?![\d:])[.日일]?"
-)
+_NUMERIC_DAY = re.compile(r"(?:[^\W\d]{2,}\.?,? )?(\d{1,4})[/.年년-] ?(\d\d?)[/.月월-] ?(\d{1,4})(?![\d:])[.日일]?")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -49,7 +47,7 @@ _MONTHS = (
 
 
 class _MonthNames(parser.parserinfo):
-    MONTHS = [tuple(names.split()) for names in _MONTHS]  # noqa: RUF012
+    MONTHS = [tuple(names.split()) for names in _MONTHS]  # type: ignore[misc]  # noqa: RUF012
     JUMP = [*parser.parserinfo.JUMP, "de"]  # noqa: RUF012
 
 

@@ -16,4 +16,5 @@ class Options:
     read_as: Sequence[tuple[str, str]] = ()
     timezone: tzinfo = UTC
     day_first: bool | None = None
-    encoding: str = "utf-8-sig"
+    # For a file without a byte-order mark.
+    encoding: str = "utf-8"

@@ -1,9 +1,12 @@
 """What every reader produces, and how it reports a record that it cannot read."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from incident_log.app.domain.times import show_time, utc_now
 from incident_log.app.domain.vocabulary import Outcome, Severity, Status
 
 
@@ -43,6 +46,9 @@ class Record:
     # When the source last changed it, so that an older download cannot undo a newer one.
     changed_at: datetime | None = None
 
+    def is_older_than(self, other_change: datetime | None) -> bool:
+        return bool(self.changed_at and other_change and self.changed_at < other_change)
+
 
 class Skip(Exception):
     """The record is left out on purpose. The message is the reason."""
@@ -56,3 +62,37 @@ def quoted(value: object) -> str:
     """A value from a file, short and without control characters, for a message."""
     text = str(value)
     return repr(text if len(text) <= 80 else f"{text[:80]}…")
+
+
+@dataclass(slots=True)
+class Reading:
+    """What was made of one file."""
+
+    name: str
+    source: str
+    is_table: bool = False
+    # Each with its place, such as "row 7".
+    records: list[tuple[str, Record]] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    bad: list[str] = field(default_factory=list)
+    # How it was read, for the user to check.
+    remarks: list[str] = field(default_factory=list)
+
+    def attempt(self, place: str, read: Callable[[], Record]) -> Record | None:
+        """The record, or None after noting why not."""
+        try:
+            record = read()
+            _refuse_the_future(record)
+        except Skip as reason:
+            self.skipped[str(reason)] += 1
+        except BadRecord as problem:
+            self.bad.append(f"{self.name}, {place}: {problem}")
+        else:
+            return record
+        return None
+
+
+def _refuse_the_future(record: Record) -> None:
+    # A day's grace: a file in local time, read as UTC, is ahead by hours.
+    if record.started_at > utc_now() + timedelta(days=1):
+        raise BadRecord(f"its start, {show_time(record.started_at)}, is in the future")

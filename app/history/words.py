@@ -88,5 +88,9 @@ class Words:
             "as in --read-as 'VALUE=resolved'"
         )
 
+    def outcome(self, text: str) -> Outcome | None:
+        """A column of that name can also be prose, which is no error."""
+        return self._states.get(fold(text), (None, None))[1]
+
     def service(self, name: str) -> str:
         return self._services.get(name.casefold(), name)

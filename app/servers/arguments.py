@@ -5,14 +5,13 @@ import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from typing import Any, Self
-from zoneinfo import ZoneInfo
 
 from incident_log.app.domain import text as texts
 from incident_log.app.domain.errors import Refusal
 from incident_log.app.domain.handles import parse_incident, split_handle
-from incident_log.app.domain.times import CLOCK_SKEW, parse_due, parse_time, utc_now
+from incident_log.app.domain.times import CLOCK_SKEW, parse_due, parse_time, parse_zone, utc_now
 from incident_log.app.domain.vocabulary import SEVERITIES, parse_severity
 
 _NEUTRAL = ("any", "unchanged", "none")
@@ -149,7 +148,7 @@ def some_of(*options: str) -> Kind:
 
 
 def _unless_blank(read: Callable[[str], Any]) -> Kind:
-    return _kind(lambda value: read(text) if (text := str(value)[:200].strip()) else None)
+    return _kind(lambda value: read(given) if (given := str(value)[:200].strip()) else None)
 
 
 def event_time(text: str) -> datetime:
@@ -157,13 +156,6 @@ def event_time(text: str) -> datetime:
     if (moment := parse_time(text, now)) > now + CLOCK_SKEW:
         raise ValueError("is more than five minutes in the future. A time without an offset is read as UTC")
     return moment
-
-
-def _zone(name: str) -> tzinfo:
-    try:
-        return ZoneInfo("UTC" if name.upper() in ("UTC", "Z") else name)
-    except (KeyError, ValueError, OSError):
-        raise ValueError("must be an IANA name such as Europe/Berlin or UTC") from None
 
 
 def _either_handle(text: str) -> tuple[str, int]:
@@ -193,7 +185,7 @@ BOUND = _unless_blank(lambda text: parse_time(text, utc_now()))
 EVENT = _unless_blank(event_time)
 EVENT_AS_SENT = _unless_blank(lambda text: event_time(text) and text)
 DUE = _unless_blank(lambda text: parse_due(text, utc_now()))
-ZONE = _unless_blank(_zone)
+ZONE = _unless_blank(parse_zone)
 FLAG = Kind({"type": "boolean"}, _flag)
 COUNT = Kind({"type": "integer"}, _count)
 LIMIT = Kind({"type": "integer"}, lambda value: min(_count(value) or 0, 50) or None)

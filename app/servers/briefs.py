@@ -73,7 +73,12 @@ def handover(tx: Transaction, since: datetime) -> str:
 
 
 def _short(entry: Entry) -> Json:
-    return {"at": show_time(entry.at), "actor": entry.actor.name, "kind": entry.kind, "text": cut(entry.text, 600)}
+    return {
+        "at": show_time(entry.at),
+        "actor": entry.actor.name,
+        "kind": entry.kind,
+        "text": cut(entry.text, 600),
+    }
 
 
 def _add_fitting(record: Json, key: str, items: list[Json], room: int) -> None:

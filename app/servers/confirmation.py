@@ -42,7 +42,11 @@ async def write_confirmed(
 async def _ask(wiring: Wiring, incident: Incident) -> ElicitResult | ToolResult:
     context = get_context()
     request = context.request_context
-    how = f"as a duplicate of INC-{incident.duplicate_of}" if incident.duplicate_of else f"with the cause {incident.cause!r}"
+    how = (
+        f"as a duplicate of INC-{incident.duplicate_of}"
+        if incident.duplicate_of
+        else f"with the cause {incident.cause!r}"
+    )
     question = f"Resolve {incident.handle} ({incident.worst_severity}) {cut(incident.title, 200)!r} {cut(how, 300)}?"
     if request is None or not _shows_forms(context.session.client_capabilities):
         raise _cannot_ask(incident)

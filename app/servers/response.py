@@ -205,7 +205,12 @@ def _live(data: Json) -> ResourceResult:
 
 
 def _search(
-    tx: Transaction, query: str | None, similar_to: str | None, filters: Filters, limit: int, cursor: str | None
+    tx: Transaction,
+    query: str | None,
+    similar_to: str | None,
+    filters: Filters,
+    limit: int,
+    cursor: str | None,
 ) -> Json:
     question = ("search", query, similar_to)
     after = read_cursor(question, cursor, "Search again without it.") if cursor else None

@@ -27,7 +27,10 @@ def _all(schema: Json, names: str) -> Json:
     return dict.fromkeys(names.split(), schema)
 
 
-_ALWAYS = _all(_TEXT, "id title started_at") | {"severity": _one_of(SEVERITIES), "status": _one_of(get_args(Status))}
+_ALWAYS = _all(_TEXT, "id title started_at") | {
+    "severity": _one_of(SEVERITIES),
+    "status": _one_of(get_args(Status)),
+}
 _WHERE_SET = _all(_TEXT, "commander resolved_at cause fix") | {
     "services": _list(_TEXT),
     "outcome": _one_of(get_args(Outcome)),
@@ -65,5 +68,8 @@ INCIDENT = _object(
     truncated=_FLAG,
 )
 STATS = _object(
-    _FIGURES, **_MORE_FIGURES, groups=_list(_object({"key": _TEXT} | _FIGURES, **_MORE_FIGURES)), truncated=_FLAG
+    _FIGURES,
+    **_MORE_FIGURES,
+    groups=_list(_object({"key": _TEXT} | _FIGURES, **_MORE_FIGURES)),
+    truncated=_FLAG,
 )

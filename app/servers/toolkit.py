@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from fastmcp import FastMCP
+from fastmcp.server.transforms import GetToolNext, Transform
 from fastmcp.tools import Tool, ToolResult
 from mcp.types import TextContent, ToolAnnotations
 from pydantic import Field
@@ -93,11 +94,16 @@ class SubServer(FastMCP[None]):
                 return handler
             parameters = inspect.signature(handler).parameters.values()
             kinds: dict[str, Kind] = {each.name: each.annotation.__metadata__[0] for each in parameters}
-            schema: Json = {"type": "object", "properties": {name: kind.schema for name, kind in kinds.items()}}
+            schema: Json = {
+                "type": "object",
+                "properties": {name: kind.schema for name, kind in kinds.items()},
+            }
             if required := [each.name for each in parameters if each.default is each.empty]:
                 schema["required"] = required
             hints = ToolAnnotations(
-                read_only_hint=effect == "reads", destructive_hint=effect == "changes", idempotent_hint=idempotent
+                read_only_hint=effect == "reads",
+                destructive_hint=effect == "changes",
+                idempotent_hint=idempotent,
             )
             tool = PlainTool(
                 name=handler.__name__,
@@ -114,3 +120,18 @@ class SubServer(FastMCP[None]):
             return handler
 
         return register
+
+
+def mount_sub_server(root: FastMCP[None], server: SubServer) -> None:
+    root.mount(server)
+    root.providers[-1].add_transform(_OwnToolsOnly(frozenset(server.tool_effects)))
+
+
+class _OwnToolsOnly(Transform):
+    """Without this, each call makes every other sub-server list its tools in search of the name."""
+
+    def __init__(self, names: frozenset[str]) -> None:
+        self._names = names
+
+    async def get_tool(self, name: str, call_next: GetToolNext, *, version: Any = None) -> Tool | None:
+        return await call_next(name, version=version) if name in self._names else None

@@ -1,5 +1,6 @@
 """What differs between the databases."""
 
+from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,7 +12,7 @@ from incident_log.app.domain.errors import IncidentLogError, SetupError
 from incident_log.app.store.text_index import TextIndex
 
 
-class Backend(Protocol):
+class Backend(Hashable, Protocol):
     # For the operator's eyes only, and without a password.
     location: str
     # Whether other machines may use the database too.
@@ -40,6 +41,14 @@ class Backend(Protocol):
 
     def insert(self, table: Table) -> Any:
         """An INSERT that can take ON CONFLICT."""
+
+    def scrub(self) -> None:
+        """Remove what was deleted from the database's files, as far as we can reach them."""
+
+    def copies(self) -> list[Path]:
+        """The copies that we made before upgrades."""
+
+    def after_bulk_load(self) -> None: ...
 
     def explain(self, error: Exception) -> IncidentLogError | None:
         """Our words for a driver's error, unless it is a fault of ours."""

@@ -9,17 +9,17 @@ from sqlalchemy import bindparam, select
 
 from incident_log.app.domain.change import Change
 from incident_log.app.domain.document import Document
-from incident_log.app.domain.models import Entry
+from incident_log.app.domain.models import Entry, Incident
 from incident_log.app.domain.vocabulary import NOTE_KINDS
 from incident_log.app.store.backend import Backend
 from incident_log.app.store.tables import documents, terms
 from incident_log.app.store.transaction import Transaction
 
 # The other entries tell of changes in our words, and would make every incident match "severity".
-_SEARCHED_KINDS = frozenset({*NOTE_KINDS, "update", "alert", "report"})
+_SEARCHED_KINDS = frozenset({*NOTE_KINDS, "update", "alert", "report", "imported"})
 _SEARCHED_FIELDS = ("title", "summary", "services", "cause", "fix", "drill", "outcome")
 
-_IDS = bindparam("ids", expanding=True)
+_IDS: Any = bindparam("ids", expanding=True)
 _READ = select(documents).where(documents.c.incident_id.in_(_IDS))
 _DELETE = documents.delete().where(documents.c.incident_id.in_(_IDS))
 _INSERT = documents.insert()
@@ -43,9 +43,7 @@ def searched_texts(entries: Sequence[Entry]) -> list[str]:
 def follow(tx: Transaction, changes: Sequence[Change]) -> None:
     """Add what changed to the stored documents, so that a note costs the same on a long timeline."""
     touched = [
-        change
-        for change in changes
-        if any(map(change.altered, _SEARCHED_FIELDS)) or searched_texts(change.entries)
+        change for change in changes if any(map(change.altered, _SEARCHED_FIELDS)) or searched_texts(change.entries)
     ]
     old = dumped(tx, [change.incident.id for change in touched if change.before])
     new: dict[int, Document] = {}
@@ -64,6 +62,15 @@ def set_postmortem(tx: Transaction, number: int, markdown: str) -> None:
     replace(tx, old, {number: document})
 
 
+def built(incident: Incident, entries: Sequence[Entry], postmortem: str | None) -> Document:
+    """The document from scratch. The entries are in the order in which they were written."""
+    document = Document()
+    document.describe(incident)
+    document.add_notes(searched_texts(entries))
+    document.set_postmortem(postmortem or "")
+    return document
+
+
 def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> None:
     """Take out the `old` documents, as they were dumped, and put in the `new`."""
     gone = {number: Document.load(text) for number, text in old.items()}
@@ -71,9 +78,7 @@ def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> N
         tx.db.execute(_DELETE, {"ids": list(old)})
     if new:
         tx.db.execute(_INSERT, [{"incident_id": number, "terms": new[number].dump()} for number in new])
-    tx.backend.text_index.replace(
-        tx.db, *({number: side[number].tokens() for number in side} for side in (gone, new))
-    )
+    tx.backend.text_index.replace(tx.db, *({number: side[number].tokens() for number in side} for side in (gone, new)))
     difference: Counter[str] = Counter()
     for sign, side in ((-1, gone), (1, new)):
         for document in side.values():

@@ -1,7 +1,8 @@
 """Loading incidents, and saving a change with all that must commit together with it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Row, Select, bindparam, func, select
@@ -48,6 +49,18 @@ def get(tx: Transaction, number: int) -> Incident:
 
 def by_ids(tx: Transaction, numbers: Collection[int]) -> dict[int, Incident]:
     return {incident.id: incident for incident in fetch(tx, _BY_IDS, ids=list(numbers))} if numbers else {}
+
+
+def batches(tx: Transaction, size: int) -> Iterator[list[Incident]]:
+    """Every incident, by handle."""
+    query, last = ALL.where(incidents.c.id > bindparam("last")).order_by(incidents.c.id).limit(size), 0
+    while batch := fetch(tx, query, last=last):
+        yield batch
+        last = batch[-1].id
+
+
+def retired(tx: Transaction) -> dict[int, datetime]:
+    return {row.id: row.retired_at for row in tx.db.execute(select(retired_handles).order_by(retired_handles.c.id))}
 
 
 def open_with_key(tx: Transaction, dedup_key: str) -> Incident | None:

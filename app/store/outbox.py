@@ -51,11 +51,18 @@ def _event(change: Change) -> str | None:
     return "severity_changed" if change.altered("severity") else None
 
 
-def due(tx: Transaction, channel: str, limit: int) -> list[Message]:
-    """Only each incident's oldest message, so that none overtakes another."""
-    oldest = select(func.min(outbox.c.id)).where(outbox.c.channel == channel).group_by(outbox.c.incident_id)
-    query = select(outbox).where(outbox.c.id.in_(oldest), outbox.c.next_attempt_at <= tx.now)
-    return [Message(**row._asdict()) for row in tx.db.execute(query.order_by(outbox.c.id).limit(limit))]
+def next_due(tx: Transaction, channel: str) -> Message | None:
+    """Only an incident's oldest message is due, so that none overtakes another."""
+    earlier = outbox.alias()
+    overtakes = select(earlier.c.id).where(
+        earlier.c.incident_id == outbox.c.incident_id,
+        earlier.c.channel == channel,
+        earlier.c.id < outbox.c.id,
+    )
+    query = select(outbox).where(outbox.c.channel == channel, outbox.c.next_attempt_at <= tx.now, ~overtakes.exists())
+    # Those that keep failing must not keep the others waiting.
+    row = tx.db.execute(query.order_by(outbox.c.next_attempt_at, outbox.c.id).limit(1)).first()
+    return Message(**row._asdict()) if row else None
 
 
 def current(tx: Transaction, id: int) -> Message | None:
@@ -78,14 +85,17 @@ def backlog(tx: Transaction) -> list[tuple[int, Message]]:
     return [(size, message) for size, id in tx.db.execute(sizes).all() if (message := current(tx, id))]
 
 
-def take_lease(tx: Transaction, name: str, holder: str, length: timedelta) -> bool:
-    """Take or extend the lease, unless another holder's is still running."""
-    lease = tx.db.execute(select(leases).where(leases.c.name == name)).first()
-    if lease and lease.holder != holder and lease.until > tx.now:
-        return False
+def lease_end(tx: Transaction, name: str, unless_held_by: str) -> datetime | None:
+    """When another holder's lease ends, if it is still running."""
+    running = (leases.c.name == name, leases.c.holder != unless_held_by, leases.c.until > tx.now)
+    until: datetime | None = tx.db.scalar(select(leases.c.until).where(*running))
+    return until
+
+
+def set_lease(tx: Transaction, name: str, holder: str, length: timedelta) -> None:
     tx.db.execute(leases.delete().where(leases.c.name == name))
-    tx.db.execute(leases.insert().values(name=name, holder=holder, until=tx.now + length))
-    return True
+    if length:
+        tx.db.execute(leases.insert().values(name=name, holder=holder, until=tx.now + length))
 
 
 def release_leases(tx: Transaction, holder: str) -> None:

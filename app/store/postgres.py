@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine
@@ -9,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, TimeoutError
 
 from incident_log.app.domain.errors import IncidentLogError, SetupError, Unavailable
+from incident_log.app.store.tables import metadata
 from incident_log.app.store.text_index import PostgresIndex
 
 # Defaults that the URL may override. Without them, a host that vanishes holds a thread for many minutes.
@@ -79,6 +81,19 @@ class Postgres:
         with self.writers.begin() as db:
             db.exec_driver_sql(_ONLY_WRITER)
             yield db
+
+    def scrub(self) -> None:
+        self._outside_a_transaction("VACUUM")
+
+    def copies(self) -> list[Path]:
+        return []
+
+    def after_bulk_load(self) -> None:
+        self._outside_a_transaction("ANALYZE")  # Until autovacuum comes by, plans are for empty tables.
+
+    def _outside_a_transaction(self, command: str) -> None:
+        with self.writers.connect().execution_options(isolation_level="AUTOCOMMIT") as db:
+            db.exec_driver_sql(f"{command} {', '.join([*metadata.tables, 'text_index'])}")
 
     def insert(self, table: Table) -> Any:
         return insert(table)

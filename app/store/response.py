@@ -27,9 +27,7 @@ class NeedsConfirmation(IncidentLogError):
         self.incident = incident
 
 
-def open_incident(
-    tx: Transaction, actor: Actor, report: lifecycle.Report, fingerprint: str
-) -> tuple[Incident, bool]:
+def open_incident(tx: Transaction, actor: Actor, report: lifecycle.Report, fingerprint: str) -> tuple[Incident, bool]:
     """The incident, and whether this call made it."""
     if retried := incidents.fetch(tx, _BY_FINGERPRINT, fingerprint=fingerprint, since=tx.now - _RETRY_WINDOW):
         return retried[0], False
@@ -117,6 +115,8 @@ def update(tx: Transaction, actor: Actor, number: int, edit: edits.Edit, guarded
     if target and change.altered("duplicate_of"):
         receiver = Change(target, actor, tx.now, edit.at)
         receiver.add("merged", f"{incident.handle} was merged into this one.")
+        # Tidying two sets of alerts into one is no work on it, so the end of them all may still resolve it.
+        target.worked_on = any(each and each.worked_on for each in (receiver.before, change.before))
         incidents.save(tx, receiver)
     return incident
 

@@ -51,7 +51,7 @@ def ranked(
         wanted = [[token] for token in probe.tokens + required]
         parameters |= {f"words{place}": index.expression(wanted, [[NOT_REAL]]), f"worth{place}": probe.worth}
     candidates = tx.db.execute(_candidates_query(index, len(probes), filters.shape()), parameters).all()
-    return likeness.rank({number: document for number, document in candidates if number != itself})
+    return likeness.rank({row.incident_id: row.terms for row in candidates if row.incident_id != itself})
 
 
 @functools.lru_cache(maxsize=256)

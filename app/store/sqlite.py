@@ -108,7 +108,6 @@ class Sqlite:
                     time.sleep(0.01)
 
     def copies(self) -> list[Path]:
-        """The copies made before upgrades."""
         prefix = f"{self.path.name}.before-upgrade-"
         return sorted(path for path in self.path.parent.iterdir() if path.name.startswith(prefix))
 
@@ -122,6 +121,20 @@ class Sqlite:
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+    def scrub(self) -> None:
+        with closing(self.connect()) as connection:
+            # The index only marks what is deleted, free pages keep their bytes, and so does the log.
+            connection.execute("INSERT INTO text_index (text_index) VALUES ('optimize')")
+            connection.execute("VACUUM")
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise Unavailable("A long read, such as an export, still holds the old text. Run this again.")
+                time.sleep(0.05)
+
+    def after_bulk_load(self) -> None:
+        """Nothing: our queries are written for SQLite's planner as it is without statistics."""
 
     def insert(self, table: Table) -> Any:
         return insert(table)

@@ -75,9 +75,7 @@ incidents = Table(
     Index("incidents_by_severity", "severity", "started_at", "id"),
     Index("incidents_by_update", "updated_at"),
     _partial_index("incidents_open", "started_at", "id", where="status <> 'resolved'"),
-    _partial_index(
-        "incidents_by_commander", "commander_key", "started_at", "id", where="commander_key IS NOT NULL"
-    ),
+    _partial_index("incidents_by_commander", "commander_key", "started_at", "id", where="commander_key IS NOT NULL"),
     _partial_index("incidents_by_fingerprint", "fingerprint", where="fingerprint IS NOT NULL"),
     _partial_index("incidents_by_duplicate", "duplicate_of", where="duplicate_of IS NOT NULL"),
     _partial_index("incidents_by_dedup_key", "dedup_key", "id", where="dedup_key IS NOT NULL"),

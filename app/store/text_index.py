@@ -1,6 +1,6 @@
 """Each database's own inverted index, over tokens that Python made: FTS5, or a tsvector with GIN."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Protocol
 
 from sqlalchemy import (
@@ -28,7 +28,7 @@ Conditions = Sequence[ColumnElement[bool]]
 LAST_ID = 2**62
 
 
-class TextIndex(Protocol):
+class TextIndex(Hashable, Protocol):
     def replace(self, db: Connection, old: dict[int, str], new: dict[int, str]) -> None:
         """Take out the old tokens of some incidents and put in the new ones, each joined by spaces."""
 
@@ -94,7 +94,7 @@ class PostgresIndex:
         # GIN cannot stop early, so a common word would cost as much as its matches. Those fill the page
         # from the recent rows, and then the second half of the union never runs.
         id, tokens = self._index.c.incident_id, self._index.c.tokens
-        query, limit = cast(bindparam(name), _TsQuery()), bindparam("limit")
+        query, limit = cast(bindparam(name), _TsQuery()), bindparam("limit", type_=BigInteger)
         last = select(func.max(id)).correlate(None).scalar_subquery()
         top = func.least(bindparam("before", type_=BigInteger), last + 1)
         found = select(id.label("id"))

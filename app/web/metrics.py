@@ -1,6 +1,7 @@
 """`/metrics`, for Prometheus. Every label comes from a fixed set."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 from starlette.requests import Request
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from incident_log.app.store.gauges import Gauges
     from incident_log.app.store.store import Store
     from incident_log.app.web.instruments import Instruments
-    from incident_log.app.web.site import Site
 
 _PATIENCE_SECONDS = 3
 _REFUSING_OUTCOMES = {"refused": "invalid", "denied": "denied", "rate_limited": "rate_limited"}
@@ -48,7 +48,7 @@ class Metrics:
         if self._instruments:
             self._instruments.alerts.labels(route, outcome).inc()
 
-    def routes(self, site: "Site") -> list[BaseRoute]:
+    def routes(self, require_reader: Callable[[Request], Awaitable[object]]) -> list[BaseRoute]:
         from incident_log.app.web.instruments import CONTENT_TYPE, Instruments
 
         instruments = self._instruments = self._instruments or Instruments()
@@ -56,7 +56,7 @@ class Metrics:
             instruments.refusals.labels(reason)  # Starts at zero, so that a rate shows the first refusal.
 
         async def scrape(request: Request) -> Response:
-            reader = await site.require_reader(request)
+            reader = await require_reader(request)
             if isinstance(reader, Response):
                 return reader
             page = await asyncio.to_thread(instruments.render, await self._gauges())

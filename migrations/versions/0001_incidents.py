@@ -120,8 +120,7 @@ def _create_text_index() -> None:
     op.create_table("terms", _key("term", sa.Text), *_columns(sa.BigInteger, "documents"), sqlite_with_rowid=False)
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
-            "CREATE VIRTUAL TABLE text_index"
-            " USING fts5(tokens, content='', detail=none, columnsize=0, tokenize=ascii)"
+            "CREATE VIRTUAL TABLE text_index USING fts5(tokens, content='', detail=none, columnsize=0, tokenize=ascii)"
         )
     else:
         op.execute("CREATE TABLE text_index (incident_id bigint PRIMARY KEY, tokens tsvector NOT NULL)")

@@ -1,1 +1,1 @@
-"""Any table: a CSV file, or JSON records of no known format."""
+"""Any table saved as CSV."""

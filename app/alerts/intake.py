@@ -1,0 +1,186 @@
+"""What a delivery does to the log. The sender can repeat it, or send it late, without harm."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from incident_log.app.alerts.common import Alert, Group
+from incident_log.app.domain import lifecycle
+from incident_log.app.domain import text as texts
+from incident_log.app.domain.change import Change
+from incident_log.app.domain.models import Actor, Incident
+from incident_log.app.domain.times import CLOCK_SKEW
+from incident_log.app.store import alerts, incidents, response
+from incident_log.app.store.alerts import Occurrence
+from incident_log.app.store.transaction import Transaction
+
+_REOPEN_WINDOW = timedelta(minutes=30)
+_LISTED_ALERTS = 10
+# After this many entries in this time, a storm gets an entry only when its size doubles.
+_STORM_ENTRIES, _STORM_SPAN = 20, timedelta(hours=1)
+
+
+def receive(tx: Transaction, key_name: str, group: Group) -> str | None:
+    """The handle of the incident that the group belongs to, if there is one."""
+    return _Delivery(tx, key_name, group).apply()
+
+
+class _Delivery:
+    def __init__(self, tx: Transaction, key_name: str, group: Group) -> None:
+        self._tx = tx
+        self._group = group
+        self._actor = Actor(key_name, via="alert")
+        short_key = group.key if len(group.key) <= 255 else texts.digest(group.key)
+        self._key = f"{group.sender}:{key_name}:{short_key}"
+        holder = incidents.open_with_key(tx, self._key) or incidents.latest_with_key(tx, self._key)
+        self._incident = holder and incidents.merge_chain(tx, holder)[-1]
+        self._members = alerts.family(tx, self._incident.id) if self._incident else set()
+        self._firing = list({alert.fingerprint: alert for alert in group.alerts if alert.firing}.values())
+        self._known: defaultdict[str, list[Occurrence]] = defaultdict(list)
+        since = min((alert.starts_at for alert in group.alerts if alert.starts_at), default=tx.now)
+        for occurrence in alerts.of_group(tx, self._key, self._members, since):
+            self._known[occurrence.fingerprint].append(occurrence)
+        self._to_store: dict[tuple[int, str], Occurrence] = {}
+
+    def apply(self) -> str | None:
+        incident = self._incident
+        fresh = [alert for alert in self._firing if self._is_news(alert)]
+        if incident and (incident.is_open or not fresh):
+            change = Change(incident, self._actor, self._tx.now)
+        elif not fresh:
+            return None
+        elif incident and self._flaps(incident, fresh):
+            change = Change(incident, self._actor, self._tx.now)
+            lifecycle.reopen(change, "new")
+            response.give_up_taken_key(self._tx, change)
+        else:
+            change = self._open(fresh)
+        change.incident.alert_count += len(self._firing)
+        if change.incident.is_open:
+            self._work(change, fresh)
+        else:
+            incidents.save(self._tx, change)
+        return change.incident.handle
+
+    def _is_news(self, alert: Alert) -> bool:
+        seen = self._known[alert.fingerprint]
+        if alert.starts_at is None or not self._group.tracks_occurrences:
+            is_open = self._incident is not None and self._incident.is_open
+            return not (is_open and any(each.firing and each.incident_id in self._members for each in seen))
+        return not any(self._supersedes(each, alert.starts_at) or each.starts_at == alert.starts_at for each in seen)
+
+    def _supersedes(self, known: Occurrence, starts_at: datetime | None) -> bool:
+        """A time from a clock that runs far ahead must not make all real ones look late."""
+        return starts_at is not None and starts_at < known.starts_at <= self._tx.now + CLOCK_SKEW
+
+    def _clamped(self, moment: datetime | None) -> datetime:
+        return min(moment or self._tx.now, self._tx.now)
+
+    def _flaps(self, incident: Incident, fresh: Sequence[Alert]) -> bool:
+        if not self._group.tracks_occurrences or incident.outcome != "cleared" or not incident.resolved_at:
+            return False
+        return min(self._clamped(alert.starts_at) for alert in fresh) - incident.resolved_at <= _REOPEN_WINDOW
+
+    def _open(self, fresh: Sequence[Alert]) -> Change:
+        report = lifecycle.Report(
+            title=texts.cut(texts.one_line(self._group.title), texts.TITLE_LIMIT) or "An alert without a name",
+            severity=min(filter(None, (alert.severity for alert in self._firing)), default=None),
+            summary=texts.cut(texts.clean(self._group.summary or ""), texts.NOTE_LIMIT) or None,
+            services=_services((), self._firing),
+            started_at=min(self._clamped(alert.starts_at) for alert in fresh),
+            dedup_key=self._key,
+        )
+        change = lifecycle.begin(self._tx.add("incident"), report, self._actor, self._tx.now)
+        self._members = {change.incident.id}
+        for alert in self._firing:  # Those that fired before a person resolved the last one still count.
+            self._store(change.incident.id, alert)
+        return change
+
+    def _work(self, change: Change, fresh: Sequence[Alert]) -> None:
+        tx, incident = self._tx, change.incident
+        known, firing, truncated = alerts.tally(tx, self._members)
+        for alert in fresh:
+            self._store(incident.id, alert)
+        cleared = self._clear(incident.id)
+        if change.before:  # A new incident's row is not there yet, and nothing can resolve it now.
+            alerts.put(tx, self._to_store.values())
+        known_now, firing_now, _ = alerts.tally(tx, self._members)
+        is_storm = alerts.entries_within(tx, incident.id, _STORM_SPAN) >= _STORM_ENTRIES
+        if fresh and (not is_storm or known.bit_length() != known_now.bit_length()):
+            so_far = f"\n{known_now:,} alerts so far. In a storm, not each gets an entry." * is_storm
+            change.add("alert", _listing("Firing", [alert.text for alert in fresh]) + so_far)
+        if cleared and (not is_storm or firing.bit_length() != firing_now.bit_length()):
+            change.add("cleared", _listing("Cleared", cleared))
+        self._follow_labels(change, fresh)
+        if self._group.acknowledges:
+            _acknowledge(change)
+        is_over = cleared and change.before and not (firing_now or truncated or self._group.truncated)
+        if is_over and not incident.worked_on:
+            ended = max((self._clamped(alert.ends_at) for alert in self._group.alerts), default=tx.now)
+            lifecycle.close(change, "cleared", ended=ended)
+        incidents.save(tx, change)
+        if not change.before:
+            alerts.put(tx, self._to_store.values())
+        if self._group.truncated:
+            alerts.mark_truncated(tx, incident.id)
+
+    def _store(self, number: int, alert: Alert) -> None:
+        starts_at = alert.starts_at or self._tx.now
+        occurrence = Occurrence(number, self._key, alert.fingerprint, starts_at, alert.firing)
+        self._to_store[number, alert.fingerprint] = occurrence
+
+    def _clear(self, number: int) -> list[str]:
+        """Mark what has cleared, and give a line for each that we did not know had."""
+        if self._group.clears_all:
+            ended = [each for seen in self._known.values() for each in seen if each.firing]
+            self._end(ended)
+            return ["the sender resolved it"] if ended else []
+        lines = []
+        for alert in self._group.alerts:
+            if alert.firing or (number, alert.fingerprint) in self._to_store:
+                continue
+            seen = self._known[alert.fingerprint]
+            ended = [each for each in seen if each.firing and not self._supersedes(each, alert.starts_at)]
+            self._end(ended)
+            if not seen:
+                self._store(number, alert)
+            if ended or not seen:
+                lines.append(alert.text.partition("\n")[0])
+        return lines
+
+    def _end(self, occurrences: Sequence[Occurrence]) -> None:
+        for each in occurrences:
+            self._to_store[each.incident_id, each.fingerprint] = replace(each, firing=False)
+
+    def _follow_labels(self, change: Change, fresh: Sequence[Alert]) -> None:
+        incident = change.incident
+        if "severity" not in incident.set_by_people:
+            lifecycle.escalate(change, min(filter(None, (alert.severity for alert in self._firing)), default=None))
+        if "services" not in incident.set_by_people:
+            grown = _services(incident.services, fresh)
+            change.set("services", grown, told=len(grown) <= _LISTED_ALERTS)
+        change.tell("changed")
+
+
+def _acknowledge(change: Change) -> None:
+    if change.incident.status == "new":
+        lifecycle.work_on(change, "investigating")
+        change.tell("acknowledged")
+    change.incident.worked_on = True
+
+
+def _services(known: Sequence[str], of: Sequence[Alert]) -> tuple[str, ...]:
+    names = (texts.cut(name, texts.NAME_LIMIT) for alert in of for name in alert.services)
+    return texts.distinct_names([*known, *names])[: texts.SERVICES_LIMIT]
+
+
+def _listing(verb: str, lines: Sequence[str]) -> str:
+    """One entry for a whole delivery. A link that its alerts share is given once."""
+    if len(lines) == 1:
+        return texts.cut(f"{verb}: {lines[0]}", 8_000)
+    shown = dict.fromkeys(
+        texts.cut(part, texts.URL_LIMIT) for line in lines[:_LISTED_ALERTS] for part in line.split("\n")
+    )
+    more = f"\n… and {len(lines) - _LISTED_ALERTS:,} more" * (len(lines) > _LISTED_ALERTS)
+    return texts.cut("\n".join([f"{verb}: {len(lines):,} alerts", *shown]), 8_000) + more

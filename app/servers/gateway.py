@@ -1,0 +1,41 @@
+"""What a gateway loses in a plain mount."""
+
+import weakref
+from typing import Any
+
+from fastmcp import FastMCP
+from mcp.types import CompletionArgument, PromptReference, ResourceTemplateReference
+
+from incident_log.app.servers.completion import complete
+from incident_log.app.servers.toolkit import Wiring
+from incident_log.app.servers.watcher import Watcher
+from incident_log.middleware.access import may_read
+from incident_log.middleware.streams import StreamsMiddleware
+
+# A gateway has one completion handler, so the logs mounted in it share one: by prompt name or template.
+_completed: weakref.WeakKeyDictionary[FastMCP[Any], dict[str, Wiring]] = weakref.WeakKeyDictionary()
+
+
+def supply(gateway: FastMCP[Any], wiring: Wiring, namespace: str | None, instructions: str) -> None:
+    names, uris = (f"{namespace}_", f"incidents://{namespace}/") if namespace else ("", "incidents://")
+    ours = f"Tools named {names}*: {instructions}" if namespace else instructions
+    gateway.instructions = "\n\n".join(filter(None, (gateway.instructions, ours)))
+
+    watcher = Watcher(wiring.store, gateway.notify_resource_updated, uris)
+    gateway.add_middleware(StreamsMiddleware(wiring.settings.actor, watcher.watching, uris))
+
+    logs = _completed.setdefault(gateway, {})
+    logs |= dict.fromkeys((f"{names}postmortem", f"{names}handover", f"{uris}{{id}}"), wiring)
+
+    async def complete_ours(
+        reference: PromptReference | ResourceTemplateReference, argument: CompletionArgument, context: object
+    ) -> list[str]:
+        log = logs.get(reference.name if isinstance(reference, PromptReference) else reference.uri)
+        if log is None or not may_read(log.settings.actor):
+            return []
+        try:
+            return await complete(log, argument.name, argument.value)
+        except Exception:  # No masking layer of ours is in front of this, and a completion is only a help.
+            return []
+
+    gateway.add_completion_handler(complete_ours)

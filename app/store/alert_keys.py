@@ -1,0 +1,56 @@
+"""Alert keys. Only their hashes are stored, and a key is random enough for a plain hash to do."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import select
+
+from incident_log.app.domain.errors import NotFound
+from incident_log.app.store.tables import alert_keys
+from incident_log.app.store.transaction import Transaction
+
+_LIVE = alert_keys.c.revoked_at.is_(None)
+
+
+@dataclass(frozen=True, slots=True)
+class AlertKey:
+    key_hash: str
+    name: str
+    created_at: datetime
+    revoked_at: datetime | None = None
+
+    @property
+    def id(self) -> str:
+        return self.key_hash[:8]
+
+
+def _hash(key: str) -> str:
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()
+
+
+def create(tx: Transaction, name: str) -> str:
+    key = secrets.token_hex(16)  # Senders check that a routing key has 32 characters.
+    tx.db.execute(alert_keys.insert().values(key_hash=_hash(key), name=name, created_at=tx.now))
+    return key
+
+
+def name_of(tx: Transaction, key: str) -> str | None:
+    name: str | None = tx.db.scalar(select(alert_keys.c.name).where(alert_keys.c.key_hash == _hash(key), _LIVE))
+    return name
+
+
+def listed(tx: Transaction) -> list[AlertKey]:
+    query = select(alert_keys).order_by(alert_keys.c.created_at, alert_keys.c.key_hash)
+    return [AlertKey(**row._asdict()) for row in tx.db.execute(query)]
+
+
+def revoke(tx: Transaction, name: str, id: str | None) -> int:
+    """Every key of that name, or the one with that id. Gives how many were still live."""
+    named = [key.key_hash for key in listed(tx) if key.name == name and id in (None, key.id)]
+    if not named:
+        which = f"{name!r} with the id {id!r}" if id else repr(name)
+        raise NotFound(f"There is no alert key {which}. See `incident-log keys list`.")
+    ending = alert_keys.update().where(alert_keys.c.key_hash.in_(named), _LIVE).values(revoked_at=tx.now)
+    return tx.db.execute(ending).rowcount

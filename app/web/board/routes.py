@@ -1,0 +1,6 @@
+class Board:
+    def __init__(self, *a):
+        pass
+
+    def routes(self):
+        return []

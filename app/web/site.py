@@ -1,0 +1,74 @@
+"""Everything that is served beside the MCP endpoint, and the guard that it shares with it."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncIterator
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+
+from incident_log.app.cache import open_cache
+from incident_log.app.settings import Settings
+from incident_log.app.store.store import Store
+from incident_log.app.web import alerts, health
+from incident_log.app.web.board.routes import Board
+from incident_log.app.web.edge import Edge
+from incident_log.app.web.metrics import Metrics
+from incident_log.auth.caller import VerifiedToken
+from incident_log.auth.gate import Gate, bearer_token
+from incident_log.auth.issuer_keys import IssuerKeys
+from incident_log.auth.local import LocalIssuer
+from incident_log.auth.secret import Secret
+from incident_log.auth.verifier import Verifier
+
+
+def make_verifier(settings: Settings, secret: Secret) -> Verifier:
+    local = LocalIssuer(secret) if settings.auth_allow_local or not settings.auth_issuer else None
+    outside = None
+    if settings.auth_issuer:
+        # Files even where there is Redis: the keys are needed most when other things are down.
+        cache = functools.cache(lambda: open_cache(settings.data_dir))
+        outside = IssuerKeys(settings.auth_issuer, settings.auth_jwks_uri, cache)
+    return Verifier(local, outside, settings.auth_audience or settings.public_url)
+
+
+class Site:
+    def __init__(
+        self, settings: Settings, store: Store, secret: Secret, metrics: Metrics, write_tools: frozenset[str]
+    ) -> None:
+        self._settings = settings
+        self._store = store
+        self._secret = secret
+        self._metrics = metrics
+        self.gate = Gate(make_verifier(settings, secret), settings.public_url, write_tools)
+
+    async def require_reader(self, request: Request) -> VerifiedToken | Response:
+        return await self.gate.admit(request, bearer_token(request))
+
+    def extend(self, app: Starlette) -> None:
+        """Routes are added here and not with `custom_route`, which a mount would hand to the gateway."""
+        app.debug = False
+        app.router.redirect_slashes = False  # The redirect would be built from the Host header.
+        app.router.routes += [
+            *health.routes(self._store),
+            *self._metrics.routes(self.require_reader),
+            *alerts.routes(self._settings, self._store, self._metrics),
+            *Board(self._settings, self._store, self._secret, self.gate).routes(),
+        ]
+        app.add_middleware(Edge, self._settings.public_url, self.gate.path, self._metrics.observe_status)
+        serving_mcp = app.router.lifespan_context
+
+        @contextlib.asynccontextmanager
+        async def serving(app: Starlette) -> AsyncIterator[None]:
+            keys = self.gate.verifier.outside
+            refreshing = asyncio.create_task(keys.keep_fresh()) if keys else None
+            try:
+                async with serving_mcp(app):
+                    yield
+            finally:
+                if refreshing:
+                    refreshing.cancel()
+
+        app.router.lifespan_context = serving
