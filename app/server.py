@@ -53,10 +53,11 @@ def mount(gateway: FastMCP[Any], server: FastMCP[Any] | None = None, namespace: 
 class IncidentLog(FastMCP[None]):
     """The root. However it is started, it overrides the options that would weaken it."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, notice: str | None = None) -> None:
+        """`notice` is told to every client, and shown on every page of the board."""
         super().__init__(
             "incident-log",
-            INSTRUCTIONS,
+            f"{notice} {INSTRUCTIONS}" if notice else INSTRUCTIONS,
             version=version("incident-log"),
             lifespan=lambda _: self._running(),
             on_duplicate="error",
@@ -65,6 +66,7 @@ class IncidentLog(FastMCP[None]):
             cache_ttl=_CATALOGUE_TTL_SECONDS,
             cache_scope="private",
         )
+        self._notice = notice
         store = Store(settings)
         self.wiring = Wiring(settings, store, settings.secret())
         effects: dict[str, str] = {}
@@ -147,5 +149,5 @@ class IncidentLog(FastMCP[None]):
             host_origin_protection=False,  # The site checks both, for every route.
             auth=site.gate,
         )
-        site.extend(app)
+        site.extend(app, self._notice)
         return app

@@ -15,6 +15,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from incident_log.app.domain.errors import SetupError
 from incident_log.app.domain.text import NAME_LIMIT, one_line
 from incident_log.app.domain.vocabulary import Severity, parse_severity
+from incident_log.auth.scopes import READ
 from incident_log.auth.secret import SHORTEST, Secret
 from incident_log.auth.urls import is_protected
 from incident_log.middleware.windows import Limit
@@ -47,6 +48,7 @@ class Settings(BaseSettings):
     secret_key: SecretStr | None = None
     board_client_id: str | None = None
     board_client_secret: SecretStr | None = None
+    board_scope: str = READ
     rate_limit: str = "600/minute"
     redis_url: str | None = Field(default=None, repr=False)
     read_only: bool = False

@@ -73,6 +73,14 @@ class Verifier(JWTVerifier):
             known = self._known[name] = await self._verify(token, audience)
         return known.token
 
+    async def signed_by_issuer(self, token: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The header and claims of another kind of token, such as an ID token. The rest is the caller's to check."""
+        signed, claims = _parse(token)
+        if not self.outside or claims.get("iss") != self.outside.issuer:
+            raise InvalidToken("Wrong issuer (iss)")
+        await _keys_that_signed(signed, self.outside)
+        return signed.headers(), claims
+
     def _still_holds(self, known: _Known) -> bool:
         if (known.token.expires_at or 0) <= time.time():
             return False
@@ -82,7 +90,7 @@ class Verifier(JWTVerifier):
 
     async def _verify(self, token: str, audience: str | None) -> _Known:
         signed, claims = _parse(token)
-        issuer, key_id = claims.get("iss"), signed.headers().get("kid")
+        issuer = claims.get("iss")
         if self.local and issuer == LOCAL_ISSUER:
             keys = self.local.keys()
             if not _is_signed(signed, keys):
@@ -90,15 +98,22 @@ class Verifier(JWTVerifier):
             via = "local token" if self.outside else None
             return _Known(_accept(claims, self.local.audience, 0, via), True, keys)
         if self.outside and issuer == self.outside.issuer:
-            keys = await self.outside.including(key_id)
-            if key_id is None and not _is_signed(signed, keys):  # Only trying tells that the key is new.
-                keys = await self.outside.renewed()
-            if not _is_signed(signed, [key for key in keys if key_id in (None, key.kid)]):
-                raise InvalidToken("Bad signature: no current key of the issuer signed the token")
+            keys = await _keys_that_signed(signed, self.outside)
             return _Known(_accept(claims, audience, SKEW_SECONDS, None), False, keys)
         if issuer == LOCAL_ISSUER:
             raise InvalidToken("Wrong issuer: local tokens are not accepted without INCIDENTS_AUTH_ALLOW_LOCAL")
         raise InvalidToken("Wrong issuer (iss)")
+
+
+async def _keys_that_signed(signed: jws.CompactSignature, issuer: IssuerKeys) -> list[Key]:
+    """The issuer's current keys, if one of them signed it."""
+    key_id = signed.headers().get("kid")
+    keys = await issuer.including(key_id)
+    if key_id is None and not _is_signed(signed, keys):  # Only trying tells that the key is new.
+        keys = await issuer.renewed()
+    if not _is_signed(signed, [key for key in keys if key_id in (None, key.kid)]):
+        raise InvalidToken("Bad signature: no current key of the issuer signed the token")
+    return keys
 
 
 def _parse(token: str) -> tuple[jws.CompactSignature, dict[str, Any]]:

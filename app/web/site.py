@@ -13,7 +13,7 @@ from incident_log.app.cache import open_cache
 from incident_log.app.settings import Settings
 from incident_log.app.store.store import Store
 from incident_log.app.web import alerts, health
-from incident_log.app.web.board.routes import Board
+from incident_log.app.web.board import routes as board
 from incident_log.app.web.edge import Edge
 from incident_log.app.web.metrics import Metrics
 from incident_log.auth.caller import VerifiedToken
@@ -47,7 +47,7 @@ class Site:
     async def require_reader(self, request: Request) -> VerifiedToken | Response:
         return await self.gate.admit(request, bearer_token(request))
 
-    def extend(self, app: Starlette) -> None:
+    def extend(self, app: Starlette, notice: str | None) -> None:
         """Routes are added here and not with `custom_route`, which a mount would hand to the gateway."""
         app.debug = False
         app.router.redirect_slashes = False  # The redirect would be built from the Host header.
@@ -55,7 +55,7 @@ class Site:
             *health.routes(self._store),
             *self._metrics.routes(self.require_reader),
             *alerts.routes(self._settings, self._store, self._metrics),
-            *Board(self._settings, self._store, self._secret, self.gate).routes(),
+            *board.routes(self._settings, self._store, self._secret, self.gate, notice),
         ]
         app.add_middleware(Edge, self._settings.public_url, self.gate.path, self._metrics.observe_status)
         serving_mcp = app.router.lifespan_context

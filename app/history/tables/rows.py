@@ -146,7 +146,7 @@ class _Rows:
     def _time(self, text: str) -> datetime | None:
         return read_time(text, self._options.timezone, self._day_first)
 
-    def _value(self, cells: Cells, field: str, read: Callable[[str], T]) -> T | None:
+    def _value(self, cells: Cells, field: str, read: Callable[[str], T | None]) -> T | None:
         try:
             return read(cells[field]) if field in cells else None
         except ValueError as problem:

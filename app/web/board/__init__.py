@@ -1,1 +1,1 @@
-"""The board: read-only pages for people."""
+"""The read-only board, for people with a browser."""

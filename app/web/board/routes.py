@@ -1,6 +1,65 @@
-class Board:
-    def __init__(self, *a):
-        pass
+"""The board's routes. Every page goes through the door."""
 
-    def routes(self):
-        return []
+import logging
+from collections.abc import Callable
+from datetime import tzinfo
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from incident_log.app.domain.errors import NotFound, Refusal, SetupError, Unavailable
+from incident_log.app.settings import Settings
+from incident_log.app.store.store import Store
+from incident_log.app.store.transaction import Transaction
+from incident_log.app.web.board import pages
+from incident_log.app.web.board.door import Door
+from incident_log.app.web.board.rendering import HEADERS, Renderer, reader_zone
+from incident_log.auth.gate import Gate
+from incident_log.auth.secret import Secret
+from incident_log.middleware.logs import log_event
+
+_Read = Callable[[Transaction, pages.Asked, tzinfo], pages.Values]
+_FILES = {"board.css": "text/css", "board.js": "text/javascript", "icon.svg": "image/svg+xml"}
+
+
+def routes(settings: Settings, store: Store, secret: Secret, gate: Gate, notice: str | None) -> list[BaseRoute]:
+    renderer = Renderer(settings.site_url, notice)
+    door = Door(settings, secret, gate, renderer)
+
+    def page(path: str, read: _Read, slow: bool = False) -> Route:
+        async def show(request: Request) -> Response:
+            reader = await door.reader(request)
+            if isinstance(reader, Response):
+                return reader
+            asked, zone = {**request.query_params, **request.path_params}, reader_zone(request)
+            try:
+                values = await store.read(lambda tx: read(tx, asked, zone), slow=slow)
+            except Refusal as problem:
+                status, text = 404 if isinstance(problem, NotFound) else 400, str(problem)
+            except (Unavailable, SetupError) as outage:
+                log_event(logging.ERROR, "page_not_shown", cause=str(outage))
+                status, text = 503, "The database is not available. This page tries again by itself."
+            else:
+                return renderer.page(request, read.__name__, reader=reader, **values)
+            return renderer.page(request, "problem", status, reader=reader, problem=text, retries=status == 503)
+
+        return Route(path, show)
+
+    return [
+        page("/", pages.overview),
+        page("/incidents/{id}", pages.incident),
+        page("/stats", pages.statistics, slow=True),
+        *door.routes(),
+        *map(_file, _FILES),
+    ]
+
+
+def _file(name: str) -> Route:
+    content = (Path(__file__).with_name("static") / name).read_bytes()
+
+    async def send(request: Request) -> Response:
+        return Response(content, headers=HEADERS | {"Cache-Control": "max-age=300"}, media_type=_FILES[name])
+
+    return Route(f"/static/{name}", send)
