@@ -56,6 +56,7 @@ class Settings(BaseSettings):
     confirm_resolve: Annotated[frozenset[Severity], NoDecode] = frozenset()
     server: str | None = None
     token: SecretStr | None = None
+    cli_client_id: str | None = None
     webhook_url: str | None = Field(default=None, repr=False)
     webhook_secret: SecretStr | None = None
     slack_webhook_url: str | None = Field(default=None, repr=False)

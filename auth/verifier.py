@@ -116,6 +116,14 @@ async def _keys_that_signed(signed: jws.CompactSignature, issuer: IssuerKeys) ->
     return keys
 
 
+def unverified_claims(token: str) -> dict[str, Any]:
+    """Only for explaining a refusal."""
+    try:
+        return _parse(token)[1]
+    except InvalidToken:
+        return {}
+
+
 def _parse(token: str) -> tuple[jws.CompactSignature, dict[str, Any]]:
     try:
         signed = jws.extract_compact(token[:_LONGEST_TOKEN].encode(), registry=_REGISTRY)

@@ -21,6 +21,7 @@ _COMMANDS = {
         "resolve": ("people:resolve", "Resolve an incident with its cause."),
         "stats": ("people:stats", "Show counts and durations."),
         "follow-ups": ("people:follow_ups", "List follow-ups."),
+        "follow-up": ("people:follow_up", "Add or change a follow-up."),
     },
     "Serving": {
         "serve": ("serve:serve", "Serve over HTTP."),

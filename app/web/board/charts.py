@@ -42,7 +42,7 @@ def counts(weeks: Sequence[Json]) -> Chart:
     """Stacked bars, with the worst severity at the foot."""
     most = max(week["count"] for week in weeks) or 1
     step = next(size * 10**power for power in range(12) for size in (1, 2, 5) if size * 10**power * 4 >= most)
-    top = step * math.ceil(most / step)
+    top: int = step * math.ceil(most / step)
 
     def down(count: int) -> float:
         return round(HEIGHT * (1 - count / top), 1)

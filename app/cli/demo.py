@@ -1,0 +1,49 @@
+"""`demo`."""
+
+import contextlib
+import os
+import tempfile
+from pathlib import Path
+
+from incident_log.app import process
+from incident_log.app.cli.invented import fill
+from incident_log.app.cli.serve import Port, listen, require_free_port
+from incident_log.app.server import IncidentLog
+from incident_log.app.settings import PREFIX, Settings
+from incident_log.app.store.store import Store
+from incident_log.auth.local import LocalIssuer
+from incident_log.auth.scopes import READ, WRITE
+
+_HOST = "127.0.0.1"
+_NOTICE = "This is a demo. Every incident here is invented, and all is thrown away when it stops."
+
+
+def demo(*, port: Port = 8000) -> None:
+    """Serve a throwaway log of invented incidents, on loopback. It ignores every INCIDENTS_ setting.
+
+    Args:
+        port: The port to listen on.
+    """
+    require_free_port(_HOST, port)
+    for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
+        del os.environ[name]  # They could name the real database, or a real Slack channel.
+    process.exit_cleanly_on_sigterm()
+    with tempfile.TemporaryDirectory(prefix="incident-log-demo-") as folder:
+        settings = Settings(data_dir=Path(folder), public_url=f"http://{_HOST}:{port}/mcp")
+        with contextlib.closing(Store(settings)) as store, store.writing() as tx:
+            fill(tx)
+        token = LocalIssuer(settings.secret()).sign("you", [READ, WRITE], 7 * 86_400)
+        process.configure_logging()
+        print(
+            _NOTICE,
+            f"\nOpen the board at {settings.site_url}/ and sign in with this token:\n\n{token}\n",
+            "In another terminal, put it in INCIDENTS_TOKEN. Then try the command line:\n",
+            f"  incident-log list --server {settings.public_url}\n",
+            "Or connect an MCP client, such as Claude Code:\n",
+            f"  claude mcp add --transport http incidents-demo {settings.public_url} \\",
+            '    --header "Authorization: Bearer $INCIDENTS_TOKEN"\n',
+            "Stop with Ctrl+C.",
+            sep="\n",
+            flush=True,
+        )
+        listen(IncidentLog(settings, _NOTICE).http_app(), _HOST, port)

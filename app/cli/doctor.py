@@ -1,0 +1,199 @@
+"""`doctor`. It makes and changes nothing, so that it is safe to run on what is broken."""
+
+import asyncio
+import contextlib
+import select
+import sys
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Literal
+
+from key_value.aio.stores.memory import MemoryStore
+
+from incident_log.app.cli.terminal import console, text
+from incident_log.app.domain.errors import IncidentLogError, SetupError
+from incident_log.app.domain.times import minutes_between, show_minutes, show_time
+from incident_log.app.notify.channels import channels
+from incident_log.app.settings import Settings, load_settings
+from incident_log.app.store import outbox, schema
+from incident_log.app.store.sqlite import Sqlite
+from incident_log.app.store.store import Store
+from incident_log.app.store.transaction import Transaction
+from incident_log.auth import discovery
+from incident_log.auth.issuer_keys import IssuerKeys, KeysUnavailable
+from incident_log.auth.local import LocalIssuer
+from incident_log.auth.scopes import READ, WRITE
+from incident_log.auth.secret import BadSecret
+from incident_log.auth.verifier import InvalidToken, Verifier, unverified_claims
+
+Finding = tuple[Literal["ok", "note", "FAIL"], str]
+_COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
+_DEFAULT_URL = "http://127.0.0.1:8000/mcp"
+_STUCK_AFTER = timedelta(minutes=1)
+
+
+def doctor(*, token: bool = False) -> None:
+    """Check the settings, the database, the issuer and any token on stdin. Exits with 1 if something is wrong.
+
+    Args:
+        token: Wait for a token on stdin. One that is piped in at once is checked without this.
+    """
+    try:
+        settings = load_settings()
+    except SetupError as problem:
+        for line in str(problem).splitlines():
+            _report("settings", ("FAIL", line))
+        sys.exit(1)
+    checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
+        "settings": _settings,
+        "database": _database,
+        "redis": _redis,
+        "issuer": _issuer,
+        "token": lambda settings: _token(settings, _stdin(wait=token)),
+    }
+    failed = False
+    for subject, check in checks.items():
+        try:
+            for finding in check(settings):
+                failed |= _report(subject, finding)
+        except (IncidentLogError, BadSecret, OSError) as problem:
+            failed = _report(subject, ("FAIL", f"{problem}{_driver_words(problem)}"))
+    if failed:
+        sys.exit(1)
+
+
+def _report(subject: str, finding: Finding) -> bool:
+    verdict, words = finding
+    console().print(text(f"{verdict:<4}", _COLOURS[verdict]), text(f"{subject:<8}  {words}"), soft_wrap=True)
+    return verdict == "FAIL"
+
+
+def _driver_words(problem: Exception) -> str:
+    original = getattr(problem.__cause__, "orig", None)
+    return f" The driver says: {' '.join(str(original).split())}" if original else ""
+
+
+def _stdin(wait: bool) -> str:
+    """A pipe that a supervisor holds open, and never writes to, must not hang us."""
+    if not wait and (sys.stdin.isatty() or (sys.platform != "win32" and not select.select([sys.stdin], [], [], 3)[0])):
+        return ""
+    return sys.stdin.buffer.readline(100_000).decode("utf-8-sig", "replace").strip().removeprefix("Bearer ")
+
+
+def _settings(settings: Settings) -> Iterator[Finding]:
+    yield "ok", f"The endpoint is {settings.public_url or 'on loopback'}, and the data folder {settings.data_dir}."
+    if settings.data_dir.is_dir() and settings.data_dir.stat().st_mode & 0o077:
+        yield "note", f"Other users may look into the data folder. Run: chmod 700 {settings.data_dir}"
+    if (secret := settings.secret()).path.exists():
+        secret.value()
+    if not settings.secret_key and (settings.database_url or "").startswith("postgres"):
+        yield "note", "Replicas on other machines must share INCIDENTS_SECRET_KEY."
+
+
+def _database(settings: Settings) -> Iterator[Finding]:
+    with contextlib.closing(Store(settings)) as store:
+        found, where = store.revision(), store.backend.location
+        if not found:
+            yield "note", f"There is no log at {where} yet. `incident-log serve` or `db upgrade` sets one up."
+            return
+        if found != schema.revisions()[-1]:
+            yield "FAIL", f"{where} has the older format {found}. Run `incident-log db upgrade`."
+            return
+        with store.reading() as tx:
+            if isinstance(store.backend, Sqlite):
+                store.backend.check_pages(tx.db)
+            yield "ok", f"{where} is at format {found}, and holds {tx.count('documents'):,} incidents."
+            yield from _announcements(settings, tx)
+
+
+def _announcements(settings: Settings, tx: Transaction) -> Iterator[Finding]:
+    set_here = {channel.name for channel in channels(settings)}
+    for size, oldest in outbox.backlog(tx):
+        waiting = (
+            f"{size:,} announcements to {oldest.channel} are waiting. The oldest is about INC-{oldest.incident_id}, "
+            f"from {show_minutes(minutes_between(oldest.created_at, tx.now))} ago."
+        )
+        if oldest.last_error:
+            yield "FAIL", f"{waiting} It is stuck after {oldest.attempts} tries: {oldest.last_error}. Check the URL."
+        elif tx.now - oldest.created_at > _STUCK_AFTER:
+            needed = "a running server" if oldest.channel in set_here else "a server that has the channel's URL"
+            yield "FAIL", f"{waiting} It is stuck, and was never tried: sending takes {needed}."
+        else:
+            yield "note", waiting
+
+
+def _redis(settings: Settings) -> Iterator[Finding]:
+    if not settings.redis_url:
+        return
+    import redis
+
+    try:
+        with redis.Redis.from_url(settings.redis_url, socket_timeout=2, socket_connect_timeout=2) as client:
+            client.ping()
+        yield "ok", "It answers."
+    except (redis.RedisError, ValueError) as problem:
+        yield "FAIL", f"It does not answer ({problem}), so limits are per process. Check INCIDENTS_REDIS_URL."
+
+
+def _issuer(settings: Settings) -> Iterator[Finding]:
+    if not (issuer := settings.auth_issuer):
+        yield "ok", "None is set, so tokens come from `incident-log token`."
+        return
+
+    async def count_keys() -> int:
+        async with await discovery.new_client() as client:
+            if settings.board_client_id:
+                await discovery.discover(client, issuer, "authorization_endpoint")
+            uri = settings.auth_jwks_uri or (await discovery.discover(client, issuer))["jwks_uri"]
+            return len(discovery.signing_keys(await discovery.fetch_key_set(client, uri)))
+
+    try:
+        keys = asyncio.run(count_keys())
+    except discovery.IssuerProblem as problem:
+        yield "FAIL", f"{problem}. Check INCIDENTS_AUTH_ISSUER. While it is down, see INCIDENTS_AUTH_ALLOW_LOCAL."
+        return
+    if keys:
+        yield "ok", f"{issuer} answers, with {keys} signing key{'s' * (keys > 1)}."
+    else:
+        yield "FAIL", f"{issuer} publishes no key that we can use. It needs RSA of 2,048 bits or more, EC or Ed25519."
+
+
+def _token(settings: Settings, token: str) -> Iterator[Finding]:
+    if not token:
+        return
+    secret, issuer = settings.secret(), settings.auth_issuer
+    takes_local = settings.auth_allow_local or not issuer
+    if not issuer and not secret.is_fixed and not secret.path.exists():
+        yield "FAIL", f"{settings.data_dir} holds no secret, so it signed no token. Check INCIDENTS_DATA_DIR."
+        return
+    audience = settings.auth_audience or settings.public_url or _DEFAULT_URL
+    outside = IssuerKeys(issuer, settings.auth_jwks_uri, MemoryStore) if issuer else None
+    verifier = Verifier(LocalIssuer(secret) if takes_local else None, outside, audience)
+    try:
+        caller = asyncio.run(verifier.check(token, audience)).caller
+    except KeysUnavailable:
+        yield "FAIL", "It cannot be checked without the issuer's keys."
+    except InvalidToken as reason:
+        yield "FAIL", f"{reason}. {_how_to_mend(str(reason), token, issuer, audience)}"
+    else:
+        until = show_time(datetime.fromtimestamp(min(caller.expires_at or 0, 2**37), UTC))
+        if READ in caller.scopes:
+            yield "ok", f"{caller.name} may {'read and write' if WRITE in caller.scopes else 'only read'}, until {until}."
+        else:
+            yield "FAIL", f"It is valid, but lacks the scope {READ}. Grant that, or {WRITE}, at the issuer."
+
+
+def _how_to_mend(reason: str, token: str, issuer: str | None, audience: str) -> str:
+    claims = unverified_claims(token)
+    if "(aud)" in reason:
+        return (
+            f"It names {claims.get('aud')!r}, and must name {audience!r}. "
+            "Have the issuer put that in, or set INCIDENTS_AUTH_AUDIENCE."
+        )
+    if "(iss)" in reason:
+        return f"It is from {claims.get('iss')!r}, and INCIDENTS_AUTH_ISSUER is {repr(issuer) if issuer else 'not set'}."
+    if "(nbf)" in reason:
+        return "Check this machine's clock, and the issuer's."
+    if not claims:
+        return "Some issuers give a JWT only when the client names an audience or resource."
+    return "Get a new one."
