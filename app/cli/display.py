@@ -41,7 +41,8 @@ def _severity(row: Json) -> Text:
 
 def _state(row: Json) -> str:
     outcome = row.get("outcome", "fixed")
-    return str(row["status"] if outcome == "fixed" else outcome) + " (drill)" * row.get("drill", False)
+    state = str(row["status"] if outcome == "fixed" else outcome)
+    return f"{state} (drill)" if row.get("drill") else state
 
 
 def _heading(row: Json) -> None:
@@ -97,7 +98,9 @@ def incident(result: Json) -> None:
     facts += [(name.replace("_", " "), readable[name]) for name in _FACTS if name in readable]
     postmortem = result.get("postmortem", {})
     if postmortem:
-        facts.append(("postmortem", f"revision {postmortem['revision']}, {'final' if postmortem['final'] else 'draft'}"))
+        facts.append(
+            ("postmortem", f"revision {postmortem['revision']}, {'final' if postmortem['final'] else 'draft'}")
+        )
     _table(("name", "value"), ((text(name, "dim"), value) for name, value in facts), "value", header=False)
     if "markdown" in postmortem:
         say("", postmortem["markdown"])
@@ -148,7 +151,9 @@ def figures(result: Json) -> None:
         _table(("TIME TO", "N", "MEDIAN", "P90", "MEAN"), rows, "")
     if groups := result.get("groups"):
         print()
-        _table(("GROUP", "COUNT", *map(str.upper, SEVERITIES), "MEDIAN TO RESOLVE", "P90"), map(_group, groups), "GROUP")
+        _table(
+            ("GROUP", "COUNT", *map(str.upper, SEVERITIES), "MEDIAN TO RESOLVE", "P90"), map(_group, groups), "GROUP"
+        )
     if result.get("truncated"):
         say("Some groups are left out. Choose a shorter time.", stderr=True)
 

@@ -178,7 +178,10 @@ def _token(settings: Settings, token: str) -> Iterator[Finding]:
     else:
         until = show_time(datetime.fromtimestamp(min(caller.expires_at or 0, 2**37), UTC))
         if READ in caller.scopes:
-            yield "ok", f"{caller.name} may {'read and write' if WRITE in caller.scopes else 'only read'}, until {until}."
+            yield (
+                "ok",
+                f"{caller.name} may {'read and write' if WRITE in caller.scopes else 'only read'}, until {until}.",
+            )
         else:
             yield "FAIL", f"It is valid, but lacks the scope {READ}. Grant that, or {WRITE}, at the issuer."
 
@@ -191,7 +194,9 @@ def _how_to_mend(reason: str, token: str, issuer: str | None, audience: str) -> 
             "Have the issuer put that in, or set INCIDENTS_AUTH_AUDIENCE."
         )
     if "(iss)" in reason:
-        return f"It is from {claims.get('iss')!r}, and INCIDENTS_AUTH_ISSUER is {repr(issuer) if issuer else 'not set'}."
+        return (
+            f"It is from {claims.get('iss')!r}, and INCIDENTS_AUTH_ISSUER is {repr(issuer) if issuer else 'not set'}."
+        )
     if "(nbf)" in reason:
         return "Check this machine's clock, and the issuer's."
     if not claims:

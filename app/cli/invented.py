@@ -28,7 +28,7 @@ Checkout requests time out | checkout, postgres | Connections are queueing at pg
 Order emails are delayed | notifications, queue | One consumer is stuck on a single message \
 | A malformed message blocked the email queue | Moved it to the dead-letter queue | Cap retries for each message
 Search returns stale prices | search | The indexer has not committed since the deploy \
-| The indexer crashed on a renamed field | Rolled back the catalogue deploy | Test the indexer against schema changes
+| The indexer crashed on a renamed field | Rolled back the catalogue deploy | Test the indexer on schema changes
 Logins fail with 502 | accounts, gateway | Only one zone's pods fail their health checks \
 | An internal TLS certificate expired | Renewed the certificate and restarted the pods | Renew certificates automatically
 Database disk is nearly full | postgres | The write-ahead log is not being recycled \
@@ -54,7 +54,7 @@ def fill(tx: Transaction) -> None:
         tx.now += length / 3
         response.resolve(tx, responder, number, story.cause, story.fix, False, None, ())
         if severity <= "sev2":
-            _review(tx, story, number, responder, is_done=days_ago > 45)
+            _review(tx, story, number, responder, is_done=days_ago > 75)
     burning: tuple[tuple[int, Severity, int, int], ...] = ((2, "sev3", 190, 3), (0, "sev1", 34, 2), (1, "sev2", 6, 0))
     for place, severity, minutes_ago, steps in burning:
         length = timedelta(minutes=minutes_ago)

@@ -48,7 +48,9 @@ class Remote:
 
     async def run(self, use: Callable[[Any], Awaitable[Json]]) -> Json:
         try:
-            return await use(StreamableHttpTransport(self._url, auth=await self._auth(), httpx_client_factory=self._http))
+            return await use(
+                StreamableHttpTransport(self._url, auth=await self._auth(), httpx_client_factory=self._http)
+            )
         except Exception as error:
             raise self._explained(error) from None
 

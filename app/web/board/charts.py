@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 from incident_log.app.domain.times import show_minutes
 from incident_log.app.domain.views import Json
@@ -35,7 +36,11 @@ def _across(place: int, count: int) -> float:
 def week_labels(weeks: Sequence[Json]) -> list[tuple[float, str]]:
     """Four labels, which is what fits on a phone."""
     places = sorted({len(weeks) * eighth // 8 for eighth in (1, 3, 5, 7)})
-    return [(_across(place, len(weeks)), weeks[place]["key"]) for place in places]
+    days = {place: date.fromisoformat(weeks[place]["key"]) for place in places}
+    return [
+        (_across(place, len(weeks)), f"{day:%b %Y}" if len(weeks) > 26 else f"{day.day} {day:%b}")
+        for place, day in days.items()
+    ]
 
 
 def counts(weeks: Sequence[Json]) -> Chart:

@@ -63,11 +63,11 @@ class Logins:
             await self._files.delete(name, collection=_COLLECTION)
 
     def seal(self, purpose: str, fields: dict[str, Any]) -> str:
-        return self._cipher(purpose).encrypt(json.dumps(fields).encode()).decode().rstrip("=")
+        return self._cipher(purpose).encrypt(json.dumps(fields).encode()).decode()
 
     def unseal(self, purpose: str, sealed: str, seconds: int | None = None) -> dict[str, Any] | None:
         try:
-            fields: dict[str, Any] = json.loads(self._cipher(purpose).decrypt(sealed + "==", seconds))
+            fields: dict[str, Any] = json.loads(self._cipher(purpose).decrypt(sealed, seconds))
         except (InvalidToken, ValueError):
             return None
         return fields
