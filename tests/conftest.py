@@ -1,4 +1,5 @@
 import os
+from datetime import datetime, timedelta
 
 import pytest
 from fastmcp import Client
@@ -64,3 +65,25 @@ def local(tmp_path):
     made = Installation(tmp_path)
     yield made
     made.close()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """`clock(minutes=11)` moves this process's time on."""
+    ahead = timedelta()
+
+    class Later(datetime):
+        @classmethod
+        def now(cls, zone=None):
+            return datetime.now(zone) + ahead
+
+        @classmethod
+        def fromisoformat(cls, text):
+            return datetime.fromisoformat(text)
+
+    def advance(**span):
+        nonlocal ahead
+        ahead += timedelta(**span)
+
+    monkeypatch.setattr("incident_log.app.domain.times.datetime", Later)
+    return advance

@@ -1,6 +1,11 @@
 """Tool calls through a real MCP client."""
 
+import contextlib
 import json
+
+from fastmcp import Client
+
+import incident_log
 
 
 class Tools:
@@ -35,3 +40,23 @@ class Tools:
     async def found(self, query=None, **filters):
         """The handles on the first page of a search."""
         return [row["id"] for row in (await self.search_incidents(query=query, **filters))["incidents"]]
+
+    async def incident(self, title="Disk full", **arguments):
+        """Open one, and give its handle."""
+        return (await self.open_incident(title=title, **arguments))["id"]
+
+    async def texts(self, id):
+        """The whole timeline's texts, oldest first."""
+        entries = await self.pages("get_incident", "timeline", id=id)
+        return [entry["text"] for entry in sorted(entries, key=lambda entry: entry["id"])]
+
+
+@contextlib.asynccontextmanager
+async def connected(target, **options):
+    async with Client(target, **options) as client:
+        yield Tools(client)
+
+
+def variant(settings, **changes):
+    """A server on the same log, with other settings."""
+    return incident_log.create_server(incident_log.Settings(**dict(settings) | changes))

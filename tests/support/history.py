@@ -1,0 +1,14 @@
+"""Many incidents at once, faster than through the tools."""
+
+from contextlib import closing
+
+from incident_log.app.domain import lifecycle
+from incident_log.app.domain.models import Actor
+from incident_log.app.store import incidents
+from incident_log.app.store.store import Store
+
+
+def seed(settings, titles, **fields):
+    with closing(Store(settings)) as store, store.writing() as tx:
+        reports = [lifecycle.Report(title=title, **fields) for title in titles]
+        incidents.save(tx, *(lifecycle.begin(tx.add("incident"), each, Actor("seed"), tx.now) for each in reports))
