@@ -6,6 +6,7 @@ from fastmcp import Client
 
 import incident_log
 from tests.support.calls import Tools
+from tests.support.peers import Issuer, Peer
 from tests.support.postgres import Postgres
 from tests.support.processes import Installation
 
@@ -87,3 +88,15 @@ def clock(monkeypatch):
 
     monkeypatch.setattr("incident_log.app.domain.times.datetime", Later)
     return advance
+
+
+@pytest.fixture
+def issuer():
+    with Issuer() as made:
+        yield made
+
+
+@pytest.fixture
+def receiver():
+    with Peer() as made:
+        yield made

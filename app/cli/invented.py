@@ -30,7 +30,7 @@ Order emails are delayed | notifications, queue | One consumer is stuck on a sin
 Search returns stale prices | search | The indexer has not committed since the deploy \
 | The indexer crashed on a renamed field | Rolled back the catalogue deploy | Test the indexer on schema changes
 Logins fail with 502 | accounts, gateway | Only one zone's pods fail their health checks \
-| An internal TLS certificate expired | Renewed the certificate and restarted the pods | Renew certificates automatically
+| An internal TLS certificate expired | Renewed the certificate and restarted the pods | Automate renewal
 Database disk is nearly full | postgres | The write-ahead log is not being recycled \
 | An abandoned replication slot kept old WAL files | Dropped the slot | Set max_slot_wal_keep_size
 Card payments are declined | checkout, payments | The provider answers 429 to our retries \

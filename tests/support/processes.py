@@ -1,6 +1,8 @@
 """The product as real processes, on loopback."""
 
 import contextlib
+import itertools
+import json
 import os
 import signal
 import socket
@@ -10,15 +12,23 @@ import time
 from pathlib import Path
 
 import httpx2
-from fastmcp import Client
 
 COMMAND = str(Path(sys.executable).with_name("incident-log"))
+FASTMCP = str(Path(sys.executable).with_name("fastmcp"))
+MCP_HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"}
+
+
+# Below the ports that the system hands out, and apart for each test process, so that none is taken meanwhile.
+_FIRST_PORT = 10_000 + os.getpid() % 40 * 500
+_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 500))
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in _PORTS:
+        with contextlib.suppress(OSError), socket.socket() as probe:
+            probe.bind(("127.0.0.1", port))
+            return port
+    return None
 
 
 def wait_until(condition, what, seconds=60):
@@ -44,7 +54,7 @@ class Installation:
     def environment(self, **settings):
         chosen = {**self.settings, **settings}
         ours = {f"INCIDENTS_{name.upper()}": str(value) for name, value in chosen.items() if value is not None}
-        return {**os.environ, **ours}
+        return {**os.environ, "FASTMCP_CHECK_FOR_UPDATES": "off", **ours}
 
     def run(self, *arguments, stdin="", check=True, **settings):
         done = subprocess.run(
@@ -100,13 +110,36 @@ class Server:
     def answers(self):
         assert self.process.poll() is None, f"the server ended:\n{self.log}"
         try:
-            httpx2.get(f"{self.base}/healthz", verify=False)  # Loading certificates is most of the cost.
+            self.get("/healthz")
         except httpx2.TransportError:
             return False
         return True
 
-    def client(self, token, **options):
-        return Client(self.url, auth=token, **options)
+    def request(self, method, path, token=None, headers=None, **options):
+        headers = ({"Authorization": f"Bearer {token}"} if token else {}) | (headers or {})
+        # Loading certificates is most of a request's cost, and nothing here speaks TLS.
+        return httpx2.request(method, self.base + path, headers=headers, verify=False, timeout=60, **options)
+
+    def get(self, path, token=None, **options):
+        return self.request("GET", path, token, **options)
+
+    def post(self, path, token=None, **options):
+        return self.request("POST", path, token, **options)
+
+    def rpc(self, token, method="tools/list", headers=None, **params):
+        """One request in the 2025 protocol, which needs no handshake from a stateless server."""
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return self.post("/mcp", token, headers=MCP_HEADERS | (headers or {}), json=message)
+
+    def call(self, token, tool, /, **arguments):
+        """The result, or the text of a tool error."""
+        result = self.rpc(token, "tools/call", name=tool, arguments=arguments).raise_for_status().json()["result"]
+        return result["content"][0]["text"] if result.get("isError") else result["structuredContent"]
+
+    def events(self, message):
+        """The log's JSON lines with that message."""
+        lines = [json.loads(line) for line in self.log.splitlines() if line.startswith("{")]
+        return [line for line in lines if line["message"] == message]
 
     def kill(self):
         """kill -9, workers included."""

@@ -20,7 +20,7 @@ async def test_words_are_found_in_any_script_and_form(tools):
 
 
 async def test_any_text_is_a_valid_query(tools):
-    await tools.incident("Disk at 100% on db_1")
+    await tools.incident("Disk at 100% on db_main")
     for query in ["can't \"connect", "a AND", "*", "%", "_", "NEAR(", "' OR 1=1 --", "\\", "!:*&|", "x " * 1_000]:
         assert await tools.found(query) == [], query
 
