@@ -1,3 +1,4 @@
+import logging
 import os
 from datetime import datetime, timedelta
 
@@ -6,9 +7,11 @@ from fastmcp import Client
 
 import incident_log
 from tests.support.calls import Tools
+from tests.support.commands import Commands
 from tests.support.peers import Issuer, Peer
 from tests.support.postgres import Postgres
 from tests.support.processes import Installation
+from tests.support.redis import Redis
 
 
 @pytest.fixture(autouse=True)
@@ -100,3 +103,21 @@ def issuer():
 def receiver():
     with Peer() as made:
         yield made
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, caplog, database_url):
+    """The command line in this process, on each database."""
+    for name in ("fastmcp", "mcp", "incident_log"):
+        caplog.set_level(logging.getLogger(name).level, name)  # So that the levels it sets are undone.
+    if database_url:
+        monkeypatch.setenv("INCIDENTS_DATABASE_URL", database_url)
+    monkeypatch.setenv("INCIDENTS_ACTOR", "tester")
+    return Commands(monkeypatch, capsys)
+
+
+@pytest.fixture
+def redis(tmp_path):
+    made = Redis(tmp_path)
+    yield made
+    made.stop()

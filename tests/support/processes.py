@@ -31,6 +31,11 @@ def free_port():
     return None
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def wait_until(condition, what, seconds=60):
     """Poll for a true value and return it."""
     deadline = time.monotonic() + seconds

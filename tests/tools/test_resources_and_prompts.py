@@ -76,7 +76,7 @@ async def test_handles_complete(tools, settings):
 async def test_the_procedure_is_a_skill():
     async with Client(incident_log.create_server(), extensions=[SkillsClientExtension()]) as client:
         [skill] = await client.list_skills()
-        assert skill.frontmatter["name"] == "incident-response"
+        assert skill.frontmatter.name == "incident-response"
         assert "Search first" in (await client.read_resource(skill.uri))[0].text
 
 

@@ -1,0 +1,104 @@
+"""Migrations, and who may touch which database."""
+
+import contextlib
+import subprocess
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from incident_log.app.store import schema, tables
+from incident_log.app.store.store import Store
+from tests.support.processes import COMMAND, Server, free_port, wait_until
+
+NEWEST = schema.revisions()[-1]
+
+
+@pytest.fixture
+def store(settings):
+    with contextlib.closing(Store(settings)) as made:
+        yield made
+
+
+def execute(store, statement):
+    with store.backend.migrating(None) as db:
+        db.exec_driver_sql(statement)
+
+
+def test_tables_and_migrations_agree(store):
+    def is_declared(name, kind, parents):
+        return kind != "table" or not name.startswith("text_index")
+
+    options = {"version_table": schema.VERSION_TABLE, "include_name": is_declared}
+    with store.reading() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.db, opts=options), tables.metadata) == []
+
+
+def test_some_commands_never_make_a_database(cli, store, tmp_path):
+    (file := tmp_path / "a.csv").write_text("title,start\nx,2024-01-01\n")
+    for command in (["backup", tmp_path / "copy"], ["export"], ["redact", 1], ["purge", 1], ["keys", "revoke", "x"]):
+        assert "There is no log" in cli.refused(*command)
+    assert cli("import", file, "--dry-run").code == 0
+    assert store.revision() is None
+    assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize("kind", ["newer", "not an incident log"])
+def test_a_database_that_is_not_ours_to_use_is_left_alone(cli, store, database_url, kind):
+    if kind == "newer":
+        store.open()
+        execute(store, f"UPDATE {schema.VERSION_TABLE} SET version_num = '9999'")
+    else:
+        execute(store, "CREATE TABLE customers (name text)")
+    store.close()
+    before = database_url or store.backend.path.read_bytes()
+    for command in (["list"], ["db", "upgrade"], ["serve", "--port", free_port()]):
+        assert kind in cli.refused(*command)
+    assert before == (database_url or store.backend.path.read_bytes())
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("offset", [0, 4096 * 3])
+def test_a_damaged_file_is_left_alone(cli, store, offset):
+    cli.json("open", "x")
+    with store.backend.path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 4096)
+    before = store.backend.path.read_bytes()
+    assert "damaged" in cli.refused("open", "y")
+    assert store.backend.path.read_bytes() == before
+
+
+def test_who_may_upgrade(cli, store, database_url, monkeypatch):
+    schema.migrate(store.backend, None, "0001")
+    with monkeypatch.context() as patch:
+        patch.setenv("INCIDENTS_READ_ONLY", "1")
+        assert "db upgrade" in cli.refused("list")
+    if database_url:
+        assert "db upgrade" in cli.refused("list")
+        assert store.revision() == "0001"
+        assert "upgraded from format 0001" in cli("db", "upgrade").out
+    cli.json("open", "x")
+    assert store.revision() == NEWEST
+    assert ("incidents.db.before-upgrade-from-0001" in cli("purge", 1).out) == (not database_url)
+
+
+@pytest.mark.parametrize("found", [None, "0001"])
+def test_replicas_that_start_at_once_migrate_once(installation, store, found):
+    if found:
+        schema.migrate(store.backend, None, found)
+    ports = [free_port() for _ in range(3)]
+    environment = installation.environment()
+    servers = [
+        Server([COMMAND, "serve", "--port", port], port, environment, installation.folder / f"{port}.log")
+        for port in ports
+    ]
+    try:
+        token = subprocess.check_output([COMMAND, "token", "--subject", "x"], env=environment, text=True).strip()
+        for number, server in enumerate(servers, start=1):
+            wait_until(server.answers, "a replica")
+            assert server.call(token, "open_incident", title=str(number))["id"] == f"INC-{number}"
+    finally:
+        for server in servers:
+            server.kill()
+    assert len(store.backend.copies()) == (found is not None and not store.backend.is_shared)
