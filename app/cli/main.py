@@ -66,7 +66,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # A terminal that lacks a letter still gets the line.
     try:
-        build_app()(exit_on_error=False, result_action="return_none")
+        build_app()(sys.argv[1:], exit_on_error=False, result_action="return_none")
         sys.stdout.flush()
     except CycloptsError:
         sys.exit(2)

@@ -59,14 +59,18 @@ def test_a_failure_is_shown_by_doctor_and_retried_across_a_restart(installation,
 
 def test_a_title_pings_nobody_in_slack(local, receiver):
     local.run("open", "<!channel> & <https://evil.example|click>", slack_webhook_url=receiver.url)
-    [request] = receiver.requests
+    local.serve(slack_webhook_url=receiver.url)  # In case the command had no time to send it.
+    request = wait_until(lambda: receiver.requests, "the message")[0]
     assert "INC-1 [sev3] &lt;!channel&gt; &amp; &lt;https" in json.loads(request.body)["text"]
 
 
 def test_gone_stops_delivery_until_the_url_changes(local, receiver):
     receiver.answer = lambda request: (410 if request.path == "/old" else 200, {}, b"")
-    for title in ("One", "Two"):
-        local.run("open", title, webhook_url=f"{receiver.url}/old", webhook_secret=SECRET)
+    old = {"webhook_url": f"{receiver.url}/old", "webhook_secret": SECRET}
+    server = local.serve(**old)
+    server.call(local.token(), "open_incident", title="One")
+    wait_until(lambda: "410 Gone" in server.log, "the refusal")
+    local.run("open", "Two", **old)
     assert len(receiver.requests) == 1
     local.serve(webhook_url=f"{receiver.url}/new", webhook_secret=SECRET)
     wait_until(lambda: len(receiver.requests) == 3, "both, at the new URL")
