@@ -19,6 +19,8 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
       redirect_uris: [new URL("/login/callback", resource).href],
     },
   ],
+  // Otherwise a client that registered while it only read could never be granted more.
+  extraClientMetadata: { properties: ["scope"], validator: (context, key, value, client) => void delete client.scope },
   pkce: { required: () => true },
   rotateRefreshToken: true,
   issueRefreshToken: (context, client) => client.grantTypeAllowed("refresh_token"),

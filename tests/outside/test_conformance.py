@@ -15,7 +15,23 @@ sep-2164-resource-not-found dns-rebinding-protection server-stateless sep-2640-s
 sep-2640-skills-manifest sep-2640-skills-directory
 """
 # Checks that cannot pass, each with its reason.
-EXCEPTIONS = {}
+EXCEPTIONS = {
+    "server-stateless": dict.fromkeys(
+        [
+            "sep-2575-server-rejects-undeclared-capability",
+            "sep-2575-missing-capability-http-400",
+            "sep-2575-server-no-log-without-loglevel",
+            "sep-2575-http-server-no-independent-requests-on-stream",
+            "sep-2575-server-sends-tools-list-changed-on-subscription",
+            "sep-2575-server-sends-prompts-list-changed-on-subscription",
+        ],
+        "It calls a diagnostic tool that only the suite's own fixture server has.",
+    ),
+    "sep-2640-skills-manifest": {
+        "sep-2640-skillmd-metadata-name": "A warning: FastMCP names a skill's resource by its path.",
+        "sep-2640-meta-prefix": "A warning: FastMCP puts its own unprefixed key in every _meta.",
+    },
+}
 
 
 class TokenAdder(Peer):
@@ -57,4 +73,5 @@ def test_scenario(url, scenario, tmp_path):
     checks = json.loads(report.read_text())
     failed = {check["id"]: check.get("errorMessage") for check in checks if check["status"] in ("FAILURE", "WARNING")}
     assert failed.keys() == EXCEPTIONS.get(scenario, {}).keys(), failed
+    print([(c["id"], c["status"], c.get("errorMessage")) for c in checks if c["id"] in failed])
     assert any(check["status"] == "SUCCESS" for check in checks), checks
