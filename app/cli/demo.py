@@ -1,4 +1,4 @@
-"""`demo`."""
+"""Serving a throwaway log."""
 
 import contextlib
 import os
@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from incident_log.app import process
+from incident_log.app.cli.hosting import listen, require_free_port
 from incident_log.app.cli.invented import fill
-from incident_log.app.cli.serve import Port, listen, require_free_port
 from incident_log.app.server import IncidentLog
 from incident_log.app.settings import PREFIX, Settings
 from incident_log.app.store.store import Store
@@ -18,12 +18,7 @@ _HOST = "127.0.0.1"
 _NOTICE = "This is a demo. Every incident here is invented, and all is thrown away when it stops."
 
 
-def demo(*, port: Port = 8000) -> None:
-    """Serve a throwaway log of invented incidents, on loopback. It ignores every INCIDENTS_ setting.
-
-    Args:
-        port: The port to listen on.
-    """
+def host_demo(port: int) -> None:
     require_free_port(_HOST, port)
     for name in [name for name in os.environ if name.upper().startswith(PREFIX)]:
         del os.environ[name]  # They could name the real database, or a real Slack channel.

@@ -1,4 +1,4 @@
-"""`doctor`. It makes and changes nothing, so that it is safe to run on what is broken."""
+"""The checks of `doctor`. They make and change nothing, so they are safe to run on what is broken."""
 
 import asyncio
 import contextlib
@@ -32,12 +32,7 @@ _DEFAULT_URL = "http://127.0.0.1:8000/mcp"
 _STUCK_AFTER = timedelta(minutes=1)
 
 
-def doctor(*, token: bool = False) -> None:
-    """Check the settings, the database, the issuer and any token on stdin. Exits with 1 if something is wrong.
-
-    Args:
-        token: Wait for a token on stdin. One that is piped in at once is checked without this.
-    """
+def examine(wait_for_token: bool) -> None:
     try:
         settings = load_settings()
     except SetupError as problem:
@@ -49,7 +44,7 @@ def doctor(*, token: bool = False) -> None:
         "database": _database,
         "redis": _redis,
         "issuer": _issuer,
-        "token": lambda settings: _token(settings, _stdin(wait=token)),
+        "token": lambda settings: _token(settings, _stdin(wait_for_token)),
     }
     failed = False
     for subject, check in checks.items():
@@ -102,7 +97,8 @@ def _database(settings: Settings) -> Iterator[Finding]:
         with store.reading() as tx:
             if isinstance(store.backend, Sqlite):
                 store.backend.check_pages(tx.db)
-            yield "ok", f"{where} is at format {found}, and holds {tx.count('documents'):,} incidents."
+            count = tx.count("documents")
+            yield "ok", f"{where} is at format {found}, and holds {count:,} incident{'s' * (count != 1)}."
             yield from _announcements(settings, tx)
 
 

@@ -25,8 +25,8 @@ _COMMANDS = {
     },
     "Serving": {
         "serve": ("serve:serve", "Serve over HTTP."),
-        "stdio": ("stdio:stdio", "Serve over stdio."),
-        "demo": ("demo:demo", "Serve a throwaway log of invented incidents."),
+        "stdio": ("serve:stdio", "Serve over stdio."),
+        "demo": ("serve:demo", "Serve a throwaway log of invented incidents."),
     },
     "Access": {
         "token": ("tokens:token", "Print a locally signed token."),
@@ -40,7 +40,7 @@ _COMMANDS = {
         "redact": ("erasing:redact", "Remove the text on stdin from an incident."),
         "purge": ("erasing:purge", "Remove an incident and retire its handle."),
         "db": ("upkeep:db", "Upgrade the database."),
-        "doctor": ("doctor:doctor", "Check settings, database, issuer and a token."),
+        "doctor": ("upkeep:doctor", "Check settings, database, issuer and a token."),
     },
 }
 

@@ -17,7 +17,9 @@ _WIDTH_IN_A_PIPE = 10_000  # Wrapped lines would defeat grep.
 def console(*, stderr: bool = False) -> Console:
     stream = sys.stderr if stderr else sys.stdout
     width = None if stream.isatty() else _WIDTH_IN_A_PIPE
-    return Console(file=stream, width=width, markup=False, emoji=False, highlight=False)
+    options: dict[str, Any] = {"file": stream, "width": width, "markup": False, "emoji": False, "highlight": False}
+    made = Console(**options)
+    return Console(**options, color_system=None) if made.no_color else made  # Rich alone would keep bold and dim.
 
 
 def inert(value: object) -> str:

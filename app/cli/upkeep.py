@@ -1,4 +1,4 @@
-"""`backup` and `db upgrade`."""
+"""`backup`, `doctor` and `db upgrade`."""
 
 import os
 import tempfile
@@ -55,6 +55,17 @@ def _export_to(file: Path, store: Store) -> None:
         Path(name).replace(file)
     finally:
         Path(name).unlink(missing_ok=True)
+
+
+def doctor(*, token: bool = False) -> None:
+    """Check the settings, the database, the issuer and any token on stdin. Exits with 1 if something is wrong.
+
+    Args:
+        token: Wait for a token on stdin. One that is piped in at once is checked without this.
+    """
+    from incident_log.app.cli.doctor import examine
+
+    examine(token)
 
 
 @db.command

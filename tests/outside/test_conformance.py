@@ -1,5 +1,6 @@
 """The MCP conformance suite. Scenarios that need its own fixture tools, prompts or resources do not apply."""
 
+import contextlib
 import http.client
 import json
 
@@ -49,10 +50,8 @@ class TokenAdder(Peer):
         response = upstream.getresponse()
 
         def body():
-            try:
+            with contextlib.closing(upstream), contextlib.suppress(http.client.IncompleteRead):
                 yield from iter(response.read1, b"")
-            finally:
-                upstream.close()
 
         return response.status, {k: v for k, v in response.getheaders() if k != "transfer-encoding"}, body()
 
@@ -73,5 +72,4 @@ def test_scenario(url, scenario, tmp_path):
     checks = json.loads(report.read_text())
     failed = {check["id"]: check.get("errorMessage") for check in checks if check["status"] in ("FAILURE", "WARNING")}
     assert failed.keys() == EXCEPTIONS.get(scenario, {}).keys(), failed
-    print([(c["id"], c["status"], c.get("errorMessage")) for c in checks if c["id"] in failed])
     assert any(check["status"] == "SUCCESS" for check in checks), checks

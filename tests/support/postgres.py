@@ -14,7 +14,8 @@ from tests.support.processes import free_port
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, durable=False):
+        self._fsync = "on" if durable else "off"
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
         self._programs = Path(program("initdb", *debian)).parent
         self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
@@ -31,7 +32,7 @@ class Postgres:
         subprocess.run(command, user=self._user, cwd=self.folder, check=check, capture_output=True)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync=off"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "-w", "-l", self.folder / "log", "-o", options)
 
     def stop(self, mode="fast"):

@@ -1,0 +1,27 @@
+"""make bench ARGS="load start". Without names, it runs all but the two long ones."""
+
+import os
+import platform
+import sqlite3
+import sys
+
+from benchmarks import importing, load, scaling, similarity, start
+
+USUAL = {
+    "load": load.compare,
+    "start": start.compare,
+    "scaling": scaling.compare,
+    "similarity": similarity.score,
+    "import": importing.measure,
+}
+EVERY = USUAL | {"soak": load.soak, "million": scaling.million}
+
+names = sys.argv[1:] or list(USUAL)
+if not set(names) <= set(EVERY):
+    sys.exit(f"The benchmarks are {', '.join(EVERY)}.")
+for variable in [name for name in os.environ if name.startswith("INCIDENTS_")]:
+    del os.environ[variable]
+print(f"{os.cpu_count()} cores, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}")
+for name in names:
+    print(f"\n## {name}\n", flush=True)
+    EVERY[name]()

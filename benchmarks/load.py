@@ -1,0 +1,82 @@
+"""Calls a second, latency and memory, under load from wrk."""
+
+import contextlib
+import itertools
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+from fastmcp.server.auth.providers.jwt import RSAKeyPair
+
+from benchmarks import corpus
+from incident_log import Settings
+from tests.support.outside import ROOT
+from tests.support.processes import Installation, Server, free_port
+
+ROUNDS, SECONDS = 5, 6
+_titles = (f"{fields['title']} n{number}" for number, fields in enumerate(corpus.invented(2)))
+
+
+@contextlib.contextmanager
+def _serving(names: list[str]) -> Iterator[tuple[Path, dict[str, tuple[Server, str]]]]:
+    """Each server on its own 1,000 incidents, with a token for it."""
+    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
+        folder, keys, servers = Path(name), RSAKeyPair.generate(), {}
+        for name in names:
+            (home := folder / name.replace(" ", "-")).mkdir()
+            site = stack.enter_context(contextlib.closing(Installation(home, rate_limit="1000000000/minute")))
+            if name.startswith("ours"):
+                corpus.fill(Settings(data_dir=home / "data"), 1_000)
+                servers[name] = site.serve("--workers", 1 if name == "ours" else 2), site.token()
+                continue
+            (home / "public.pem").write_text(keys.public_key)
+            (home / "incidents.json").write_text(json.dumps(list(itertools.islice(corpus.invented(1), 1_000))))
+            module = ["benchmarks.rivals.textbook"] if name == "textbook" else ["benchmarks.rivals.in_memory", name]
+            server = site.start([sys.executable, "-m", *module, port := free_port(), home], port, ROOT)
+            servers[name] = server, keys.create_token(issuer="bench", audience="bench")
+        yield folder, servers
+
+
+def _wrk(folder: Path, server: Server, token: str, tool: str, seconds: int) -> dict[str, float]:
+    opens = tool == "open_incident"
+    values = itertools.islice(_titles, 4_000 * seconds) if opens else corpus.SERVICES + corpus.SYMPTOMS
+    (file := folder / "values").write_text("\n".join(values))
+    call = [tool, "title", file, token, '"created":true'] if opens else [tool, "query", file, token, '"title":']
+    options = ["-t1", "-c16", f"-d{seconds}", "--timeout", "30", "-s", Path(__file__).with_name("calls.lua")]
+    return json.loads(subprocess.check_output(["wrk", *options, server.url, "--", *call]).splitlines()[-1])
+
+
+def _mebibytes(server: Server) -> float:
+    return psutil.Process(server.process.pid).memory_info().rss / 2**20
+
+
+def compare() -> None:
+    with _serving(["ours", "textbook", "bare", "flat", "ours with 2 workers"]) as (folder, servers):
+        for tool in ("search_incidents", "open_incident"):
+            rounds = [
+                {name: _wrk(folder, *servers[name], tool, seconds) for name in servers}
+                for seconds in [1] + [SECONDS] * ROUNDS
+            ][1:]
+            for name in servers:
+                rates = [each[name]["rate"] for each in rounds]
+                ratio = statistics.median(each["ours"]["rate"] / each[name]["rate"] for each in rounds)
+                p99 = statistics.median(each[name]["p99"] for each in rounds)
+                print(
+                    f"{tool:17} {name:20} {statistics.median(rates):5.0f}/s ({min(rates):.0f} to {max(rates):.0f})"
+                    f"  ours is {ratio:.2f}×  p99 {p99:.0f} ms  failed {sum(each[name]['failed'] for each in rounds)}"
+                )
+        ours, flat = (_mebibytes(servers[name][0]) for name in ("ours", "flat"))
+        print(f"memory after the load: ours {ours:.0f} MiB, flat {flat:.0f} MiB, {ours / flat:.2f}×")
+
+
+def soak() -> None:
+    with _serving(["ours"]) as (folder, servers):
+        for minute in range(1, 11):
+            rates = [_wrk(folder, *servers["ours"], tool, 30)["rate"] for tool in ("search_incidents", "open_incident")]
+            memory = _mebibytes(servers["ours"][0])
+            print(f"minute {minute:2}: {memory:.1f} MiB, {rates[0]:.0f} searches/s, {rates[1]:.0f} opens/s", flush=True)
