@@ -16,7 +16,7 @@ from incident_log.app.domain.errors import SetupError, Unavailable
 from incident_log.app.servers import gateway as gateways
 from incident_log.app.servers import insights, response, review
 from incident_log.app.servers.completion import complete
-from incident_log.app.servers.toolkit import Wiring, mount_sub_server
+from incident_log.app.servers.toolkit import RememberedTools, Wiring
 from incident_log.app.servers.watcher import Watcher
 from incident_log.app.settings import Settings, load_settings
 from incident_log.app.store.store import Store
@@ -75,8 +75,9 @@ class IncidentLog(FastMCP[None]):
             if twice := effects.keys() & sub_server.tool_effects.keys():
                 raise ValueError(f"Two sub-servers have a tool named {min(twice)}.")
             effects |= sub_server.tool_effects
-            mount_sub_server(self, sub_server)
+            self.mount(sub_server)
         tools = frozenset(effects)
+        self.add_transform(RememberedTools(tools))
         self._write_tools = frozenset(name for name in tools if effects[name] != "reads")
         self._metrics = Metrics(store)
         self._limiter = RateLimitMiddleware(settings.actor, settings.rate_limit, settings.redis_url)

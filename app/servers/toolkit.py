@@ -1,7 +1,7 @@
 """What the sub-servers are built with. A tool's name, hints, description and schemas stand in one place."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -83,6 +83,7 @@ class SubServer(FastMCP[None]):
         super().__init__(name, on_duplicate="error", mask_error_details=True, dereference_schemas=False)
         self._our_settings = settings
         self.tool_effects: dict[str, Effect] = {}
+        self.add_transform(RememberedTools(self.tool_effects))
 
     def plain_tool(
         self, title: str, effect: Effect, result: Json, *, idempotent: bool = True
@@ -122,16 +123,16 @@ class SubServer(FastMCP[None]):
         return register
 
 
-def mount_sub_server(root: FastMCP[None], server: SubServer) -> None:
-    root.mount(server)
-    root.providers[-1].add_transform(_OwnToolsOnly(frozenset(server.tool_effects)))
+class RememberedTools(Transform):
+    """Our tools never change. Without this, each call asks every provider for the name, in a task for each."""
 
-
-class _OwnToolsOnly(Transform):
-    """Without this, each call makes every other sub-server list its tools in search of the name."""
-
-    def __init__(self, names: frozenset[str]) -> None:
+    def __init__(self, names: Container[str]) -> None:
         self._names = names
+        self._found: dict[str, Tool | None] = {}
 
     async def get_tool(self, name: str, call_next: GetToolNext, *, version: Any = None) -> Tool | None:
-        return await call_next(name, version=version) if name in self._names else None
+        if version is not None or name not in self._names:
+            return await call_next(name, version=version)
+        if not (tool := self._found.get(name)):
+            tool = self._found[name] = await call_next(name, version=version)
+        return tool

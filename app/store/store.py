@@ -12,8 +12,8 @@ from incident_log.app.domain.errors import IncidentLogError, Refusal, SetupError
 from incident_log.app.settings import Settings
 from incident_log.app.store import schema
 from incident_log.app.store.backend import choose_backend
+from incident_log.app.store.groups import Begin, Job, commit_group, read_group
 from incident_log.app.store.transaction import Transaction
-from incident_log.app.store.writer import Job, commit_group
 
 T = TypeVar("T")
 READ_ONLY = "This log is read-only (INCIDENTS_READ_ONLY), so nothing was changed."
@@ -28,7 +28,8 @@ class Store:
         self._channels = settings.announcement_channels
         self._is_open = False
         self._opening = threading.Lock()
-        self._waiting: deque[Job] = deque()
+        self._reads: deque[Job] = deque()
+        self._writes: deque[Job] = deque()
         self._make_threads()
 
     def _make_threads(self) -> None:
@@ -97,6 +98,8 @@ class Store:
 
     async def read(self, work: Callable[[Transaction], T], *, slow: bool = False) -> T:
         """`slow` work, which grows with the log, has its own thread and does not hold up the rest."""
+        if not slow and self.backend.reader_threads == 1:
+            return await self._in_group(work, self._reads, self._reader, read_group, self.reading)
 
         def run() -> T:
             with self.reading() as tx:
@@ -106,9 +109,20 @@ class Store:
         return await self._in_time(asyncio.get_running_loop().run_in_executor(pool, run))
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
-        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append(Job(work, future))
-        self._writer.submit(commit_group, self._waiting, self.writing)
+        return await self._in_group(work, self._writes, self._writer, commit_group, self.writing)
+
+    async def _in_group(
+        self,
+        work: Callable[[Transaction], T],
+        waiting: deque[Job],
+        thread: ThreadPoolExecutor,
+        run_group: Callable[[deque[Job], Begin], None],
+        begin: Begin,
+    ) -> T:
+        loop = asyncio.get_running_loop()
+        future: asyncio.Future[T] = loop.create_future()
+        waiting.append(Job(work, future))
+        thread.submit(run_group, waiting, begin)
         return await self._in_time(future)
 
     async def ping(self) -> None:

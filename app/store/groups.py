@@ -1,4 +1,8 @@
-"""Group commit: writes that wait together share one sync to disk, and each still stands or fails alone."""
+"""Calls that wait together share one transaction, and each still stands or fails alone.
+
+Writes then share one sync to disk. Reads gain too: the event loop and the thread take long turns, and stop
+passing the interpreter back and forth at every row.
+"""
 
 import asyncio
 import contextlib
@@ -11,6 +15,7 @@ from typing import Any
 from incident_log.app.domain.times import utc_now
 from incident_log.app.store.transaction import Transaction
 
+Begin = Callable[[], AbstractContextManager[Transaction]]
 _LARGEST_GROUP = 32
 
 
@@ -22,7 +27,7 @@ class Job:
     error: BaseException | None = None
 
 
-def commit_group(waiting: deque[Job], writing: Callable[[], AbstractContextManager[Transaction]]) -> None:
+def commit_group(waiting: deque[Job], writing: Begin) -> None:
     """Run the jobs that are waiting. No caller hears back before the commit is on disk."""
     if not waiting:
         return
@@ -41,6 +46,30 @@ def commit_group(waiting: deque[Job], writing: Callable[[], AbstractContextManag
     except Exception as error:
         for job in group:
             job.error = error
+    _hand_back(group)
+
+
+def read_group(waiting: deque[Job], reading: Begin) -> None:
+    """The snapshot is taken after the last job has joined, so each sees all that was written before it."""
+    group = [waiting.popleft() for _ in range(min(len(waiting), _LARGEST_GROUP))]
+    if not group:
+        return
+    try:
+        with reading() as tx:
+            for job in group:
+                try:
+                    job.result = job.work(tx)
+                except Exception as error:
+                    if tx.backend.explain(error):
+                        raise
+                    job.error = error
+    except Exception as error:
+        for job in group:
+            job.error = error
+    _hand_back(group)
+
+
+def _hand_back(group: list[Job]) -> None:
     for loop in {job.future.get_loop() for job in group}:
         with contextlib.suppress(RuntimeError):  # The loop has closed, and nobody is waiting.
             loop.call_soon_threadsafe(_answer, [job for job in group if job.future.get_loop() is loop])
