@@ -44,6 +44,7 @@ def _is_news(record: logging.LogRecord) -> bool:
 def settle() -> None:
     """Call once start-up is done, so that the garbage collector stops walking what it made."""
     gc.freeze()
+    gc.enable()
     gc.set_threshold(10_000)  # A call makes hundreds of objects, and nearly all are gone when it ends.
 
 

@@ -1,5 +1,6 @@
 """`serve`, `stdio` and `demo`. Each loads the server only when it runs, so that `--help` answers at once."""
 
+import gc
 from typing import Annotated
 
 from cyclopts import Parameter, validators
@@ -27,6 +28,7 @@ def serve(
 
 def stdio() -> None:
     """Serve MCP on stdin and stdout, to a client that starts this command."""
+    gc.disable()  # Until `process.settle`. Importing makes many objects and next to no garbage.
     from incident_log.app.server import create_server
 
     create_server().run("stdio")
