@@ -10,6 +10,8 @@ from incident_log.app.domain.words import query_terms, stored_terms
 
 # A token is one of these letters and a term.
 TITLE, DETAILS, ANYWHERE = "t", "d", "a"
+# ANYWHERE in a drill, a duplicate or a cleared alert, so that a search for similar ones never meets those.
+IN_UNREAL = "u"
 NOT_REAL, HAS_CAUSE = "mskip", "mcause"
 
 _MOST_REPEATS = 10  # Beyond this, a repeat adds next to nothing to a score.
@@ -69,7 +71,7 @@ class Document:
     def tokens(self) -> str:
         """What the text index gets."""
         groups = (
-            (ANYWHERE, sorted(self.terms)),
+            (IN_UNREAL if NOT_REAL in self.marks else ANYWHERE, sorted(self.terms)),
             (TITLE, self.title),
             (DETAILS, self.details),
             ("", self.marks),

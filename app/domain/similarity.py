@@ -5,6 +5,7 @@ The ranking is BM25. Another method would join it in `Likeness.rank`.
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from incident_log.app.domain.document import ANYWHERE, HAS_CAUSE, exact_title
@@ -68,10 +69,17 @@ class Likeness:
             * (_TITLE_WEIGHT if term in question.title else 1)
             for term in question.terms
         }
+        self._title = frozenset(question.title)
+        self._enough_of_title = _LEAST_SHARE * self._weight(question.title) or math.inf
+        self._enough_of_all = _LEAST_SHARE * self._weight(question.terms)
 
-    def probes(self) -> list[Probe]:
+    def _weight(self, terms: Iterable[str]) -> float:
+        return sum(map(self._weights.__getitem__, terms))
+
+    def probes(self, is_stored: bool) -> list[Probe]:
         """Each telling term alone; and together, because an old incident can be rare only in its mix."""
-        known = sorted(self._spread, key=lambda term: (-self._weights[term], term))[:_MOST_PROBED_TERMS]
+        shared = [term for term, documents in self._spread.items() if documents > is_stored]
+        known = sorted(shared, key=lambda term: (-self._weights[term], term))[:_MOST_PROBED_TERMS]
         if not known:
             return []
         probes = [Probe([ANYWHERE + term], self._weights[term]) for term in known]
@@ -79,10 +87,9 @@ class Likeness:
         for size in {min(2, len(common)), min(4, len(common)), len(common)} - {0, 1}:
             worth = sum(self._weights[term] for term in common[:size])
             probes.append(Probe([ANYWHERE + term for term in common[:size]], worth))
-        if len(common) == len(known):
-            everything = sum(self._weights.values())
-            probes.append(Probe([self._question.exact_title], everything))
-            probes.append(Probe([self._question.exact_title, HAS_CAUSE], everything))
+        if len(common) == len(known) and set(self._question.title) <= set(shared):
+            same_title = [self._question.exact_title, ANYWHERE + (self._question.title or known)[0]]
+            probes += [Probe(same_title + marks, sum(self._weights.values())) for marks in ([], [HAS_CAUSE])]
         return probes
 
     def rank(self, documents: dict[int, str]) -> list[int]:
@@ -105,9 +112,6 @@ class Likeness:
     def _is_alike(self, shared: set[str]) -> bool:
         if shared <= _VAGUE:
             return False
-        return any(
-            sum(self._weights[term] for term in terms if term in shared)
-            >= _LEAST_SHARE * sum(self._weights[term] for term in terms)
-            for terms in (self._question.title, self._question.terms)
-            if terms
+        return (
+            self._weight(shared) >= self._enough_of_all or self._weight(shared & self._title) >= self._enough_of_title
         )

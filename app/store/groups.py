@@ -40,9 +40,10 @@ def commit_group(waiting: deque[Job], writing: Begin) -> None:
             wanted = [job for job in group if not job.future.cancelled()]
             if len(wanted) == 1:
                 wanted[0].result = wanted[0].work(tx)
-            else:
+            # All at once first: a savepoint for each would make SQLite write a piece of its text index for each.
+            elif _failure(wanted, tx):
                 for job in wanted:
-                    _run_apart(job, tx)
+                    job.error = _failure([job], tx)
     except Exception as error:
         for job in group:
             job.error = error
@@ -75,18 +76,21 @@ def _hand_back(group: list[Job]) -> None:
             loop.call_soon_threadsafe(_answer, [job for job in group if job.future.get_loop() is loop])
 
 
-def _run_apart(job: Job, tx: Transaction) -> None:
-    tx.now = utc_now()
+def _failure(jobs: list[Job], tx: Transaction) -> Exception | None:
+    """Run the jobs. If one fails, all are undone."""
     counts = dict(tx.counts)
     tx.db.exec_driver_sql("SAVEPOINT job")  # The commit releases them all.
     try:
-        job.result = job.work(tx)
+        for job in jobs:
+            tx.now = utc_now()
+            job.result = job.work(tx)
     except Exception as error:
         if tx.backend.explain(error):  # The database failed, not the job: nothing in the group can be trusted.
             raise
-        job.error = error
         tx.counts = counts
         tx.db.exec_driver_sql("ROLLBACK TO SAVEPOINT job")
+        return error
+    return None
 
 
 def _answer(jobs: list[Job]) -> None:

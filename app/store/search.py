@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import BigInteger, Select, bindparam, tuple_
 
-from incident_log.app.domain.document import ANYWHERE, DETAILS, TITLE, exact_title
+from incident_log.app.domain.document import ANYWHERE, DETAILS, IN_UNREAL, TITLE, exact_title
 from incident_log.app.domain.handles import split_handle
 from incident_log.app.domain.models import Incident
 from incident_log.app.domain.similarity import Question
@@ -90,7 +90,7 @@ def _tiers(terms: list[str]) -> list[tuple[Groups, Groups]]:
     whole = [[exact_title(terms)]]
     title = [[TITLE + term] for term in terms]
     details = [[TITLE + term, DETAILS + term] for term in terms]
-    anywhere = [[ANYWHERE + term] for term in terms]
+    anywhere = [[ANYWHERE + term, IN_UNREAL + term] for term in terms]
     return [(whole, []), (title, whole), (details, title), (anywhere, details)]
 
 

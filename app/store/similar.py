@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Float, Select, bindparam, func, select, union_all
 
-from incident_log.app.domain.document import ANYWHERE, NOT_REAL
+from incident_log.app.domain.document import ANYWHERE
 from incident_log.app.domain.models import Incident
 from incident_log.app.domain.similarity import PROBE_DEPTH, Likeness, Question
 from incident_log.app.store import documents, incidents
@@ -42,23 +42,23 @@ def ranked(
     """Real incidents only: no drills, duplicates or cleared alerts."""
     spread = documents.spread(tx, question.terms)
     likeness = Likeness(question, spread, tx.count("documents"), tx.count("document_terms"))
-    if not (probes := likeness.probes()):
+    if not (probes := likeness.probes(is_stored=itself is not None)):
         return []
     index = tx.backend.text_index
     parameters = filters.parameters() | {"before": LAST_ID, "limit": PROBE_DEPTH + 1, "pool": pool + 1}
     required = [ANYWHERE + term for term in required_terms]
     for place, probe in enumerate(probes):
         wanted = [[token] for token in probe.tokens + required]
-        parameters |= {f"words{place}": index.expression(wanted, [[NOT_REAL]]), f"worth{place}": probe.worth}
+        parameters |= {f"words{place}": index.expression(wanted), f"worth{place}": probe.worth}
     candidates = tx.db.execute(_candidates_query(index, len(probes), filters.shape()), parameters).all()
-    return likeness.rank({row.incident_id: row.terms for row in candidates if row.incident_id != itself})
+    return likeness.rank({number: terms for number, terms in candidates if number != itself})
 
 
 @functools.lru_cache(maxsize=256)
-def _candidates_query(index: TextIndex, probes: int, shape: Shape) -> Select[Any]:
+def _candidates_query(index: TextIndex, probes: int, shape: Shape) -> Select[int, str]:
     found = [index.newest(f"words{place}", conditions(shape)).subquery() for place in range(probes)]
     worths = [bindparam(f"worth{place}", type_=Float).label("worth") for place in range(probes)]
     hits = union_all(*(select(part.c.id, worth) for part, worth in zip(found, worths, strict=True))).subquery()
     best = select(hits.c.id).group_by(hits.c.id).order_by(func.sum(hits.c.worth).desc(), hits.c.id.desc())
     pool = best.limit(bindparam("pool")).subquery()
-    return select(table).join(pool, pool.c.id == table.c.incident_id)
+    return select(table.c.incident_id, table.c.terms).join(pool, pool.c.id == table.c.incident_id)

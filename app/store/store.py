@@ -109,6 +109,7 @@ class Store:
         return await self._in_time(asyncio.get_running_loop().run_in_executor(pool, run))
 
     async def write(self, work: Callable[[Transaction], T]) -> T:
+        """`work` may be undone and run again, so it must change nothing but the database."""
         return await self._in_group(work, self._writes, self._writer, commit_group, self.writing)
 
     async def _in_group(
