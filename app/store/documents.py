@@ -11,6 +11,7 @@ from incident_log.app.domain.change import Change
 from incident_log.app.domain.document import Document
 from incident_log.app.domain.models import Entry, Incident
 from incident_log.app.domain.vocabulary import NOTE_KINDS
+from incident_log.app.store import prepared
 from incident_log.app.store.backend import Backend
 from incident_log.app.store.tables import documents, terms
 from incident_log.app.store.transaction import Transaction
@@ -23,7 +24,6 @@ _IDS: Any = bindparam("ids", expanding=True)
 _READ = select(documents).where(documents.c.incident_id.in_(_IDS))
 _DELETE = documents.delete().where(documents.c.incident_id.in_(_IDS))
 _INSERT = documents.insert()
-_SPREAD = select(terms).where(terms.c.term.in_(bindparam("terms", expanding=True)))
 _FORGET = terms.delete().where(terms.c.term == bindparam("gone"), terms.c.documents <= 0)
 
 
@@ -33,7 +33,13 @@ def dumped(tx: Transaction, numbers: Collection[int]) -> dict[int, str]:
 
 def spread(tx: Transaction, wanted: list[str]) -> dict[str, int]:
     """In how many documents each of these terms is, if in any."""
-    return dict(tx.db.execute(_SPREAD, {"terms": wanted}).all()) if wanted else {}
+    found = prepared.rows(tx.db, _spread_query(len(wanted)), prepared.numbered(wanted)) if wanted else ()
+    return {row[0]: row[1] for row in found}
+
+
+@functools.cache
+def _spread_query(size: int) -> Any:
+    return select(terms).where(prepared.one_of(terms.c.term, size))
 
 
 def searched_texts(entries: Sequence[Entry]) -> list[str]:
@@ -76,8 +82,7 @@ def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> N
     gone = {number: Document.load(text) for number, text in old.items()}
     if old:
         tx.db.execute(_DELETE, {"ids": list(old)})
-    if new:
-        tx.db.execute(_INSERT, [{"incident_id": number, "terms": new[number].dump()} for number in new])
+    prepared.write(tx.db, _INSERT, [{"incident_id": number, "terms": new[number].dump()} for number in new])
     tx.backend.text_index.replace(tx.db, *({number: side[number].tokens() for number in side} for side in (gone, new)))
     difference: Counter[str] = Counter()
     for sign, side in ((-1, gone), (1, new)):
@@ -85,8 +90,8 @@ def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> N
             difference.update(dict.fromkeys(document.terms, sign))
             tx.add("documents", sign)
             tx.add("document_terms", sign * document.length)
-    if rows := [{"term": term, "documents": amount} for term, amount in difference.items() if amount]:
-        tx.db.execute(_add_to_spread(tx.backend), rows)
+    changed = [{"term": term, "documents": amount} for term, amount in difference.items() if amount]
+    prepared.write(tx.db, _add_to_spread(tx.backend), changed)
     if fewer := [{"gone": term} for term, amount in difference.items() if amount < 0]:
         tx.db.execute(_FORGET, fewer)
 

@@ -1,17 +1,18 @@
 """Loading incidents, and saving a change with all that must commit together with it."""
 
+import functools
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Row, Select, bindparam, func, select
+from sqlalchemy import Select, bindparam, func, select
 
 from incident_log.app.domain.change import Change
 from incident_log.app.domain.errors import NotFound
 from incident_log.app.domain.handles import incident_handle
 from incident_log.app.domain.models import Incident
-from incident_log.app.store import documents, outbox, timeline
+from incident_log.app.store import documents, outbox, prepared, timeline
 from incident_log.app.store.tables import IS_OPEN, incidents, retired_handles, services
 from incident_log.app.store.transaction import Transaction
 
@@ -19,15 +20,19 @@ FIELDS = [field.name for field in fields(Incident)]
 ALL = select(*(incidents.c[name] for name in FIELDS))
 
 _BY_ID = ALL.where(incidents.c.id == bindparam("id"))
-_BY_IDS = ALL.where(incidents.c.id.in_(bindparam("ids", expanding=True)))
 _OPEN_BY_KEY = ALL.where(incidents.c.dedup_key == bindparam("key"), IS_OPEN)
 _INSERT, _INSERT_SERVICES = incidents.insert(), services.insert()
 _UPDATE = incidents.update().where(incidents.c.id == bindparam("target"))
 _DELETE_SERVICES = services.delete().where(services.c.incident_id == bindparam("target"))
 
 
-def from_row(row: Row[Any]) -> Incident:
-    return Incident(**dict(zip(FIELDS, row, strict=False)))
+def from_row(row: Sequence[Any]) -> Incident:
+    return Incident(**dict(zip(FIELDS, row, strict=True)))
+
+
+def fetch_prepared(tx: Transaction, query: Select[Any], **parameters: Any) -> list[Incident]:
+    """For a query that is always the same object."""
+    return [from_row(row) for row in prepared.rows(tx.db, query, parameters)]
 
 
 def fetch(tx: Transaction, query: Select[Any], **parameters: Any) -> list[Incident]:
@@ -35,7 +40,7 @@ def fetch(tx: Transaction, query: Select[Any], **parameters: Any) -> list[Incide
 
 
 def find(tx: Transaction, number: int) -> Incident | None:
-    return next(iter(fetch(tx, _BY_ID, id=number)), None)
+    return next(iter(fetch_prepared(tx, _BY_ID, id=number)), None)
 
 
 def get(tx: Transaction, number: int) -> Incident:
@@ -48,7 +53,13 @@ def get(tx: Transaction, number: int) -> Incident:
 
 
 def by_ids(tx: Transaction, numbers: Collection[int]) -> dict[int, Incident]:
-    return {incident.id: incident for incident in fetch(tx, _BY_IDS, ids=list(numbers))} if numbers else {}
+    found = fetch_prepared(tx, _by_ids_query(len(numbers)), **prepared.numbered(list(numbers))) if numbers else ()
+    return {incident.id: incident for incident in found}
+
+
+@functools.lru_cache(maxsize=64)
+def _by_ids_query(size: int) -> Select[Any]:
+    return ALL.where(prepared.one_of(incidents.c.id, size))
 
 
 def batches(tx: Transaction, size: int) -> Iterator[list[Incident]]:
@@ -64,7 +75,7 @@ def retired(tx: Transaction) -> dict[int, datetime]:
 
 
 def open_with_key(tx: Transaction, dedup_key: str) -> Incident | None:
-    return next(iter(fetch(tx, _OPEN_BY_KEY, key=dedup_key)), None)
+    return next(iter(fetch_prepared(tx, _OPEN_BY_KEY, key=dedup_key)), None)
 
 
 def latest_with_key(tx: Transaction, dedup_key: str) -> Incident | None:
@@ -107,9 +118,8 @@ def save(tx: Transaction, *changes: Change, announce: bool = True) -> None:
 
 def insert(tx: Transaction, new: Sequence[Incident]) -> None:
     """The rows alone."""
-    if new:
-        tx.db.execute(_INSERT, [_values(incident) for incident in new])
-        _insert_services(tx, new)
+    prepared.write(tx.db, _INSERT, [_values(incident) for incident in new])
+    _insert_services(tx, new)
 
 
 def _update(tx: Transaction, change: Change) -> None:
@@ -134,5 +144,4 @@ def _insert_services(tx: Transaction, of: Sequence[Incident]) -> None:
         for incident in of
         for key in {name.casefold() for name in incident.services}
     ]
-    if rows:
-        tx.db.execute(_INSERT_SERVICES, rows)
+    prepared.write(tx.db, _INSERT_SERVICES, rows)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError, TimeoutError
+from sqlalchemy.exc import DBAPIError, TimeoutError
 
 from incident_log.app.domain.errors import IncidentLogError, SetupError, Unavailable
 from incident_log.app.store.tables import metadata
@@ -30,7 +30,7 @@ _BEGIN_WRITE = (
     "SET LOCAL lock_timeout = '7s'; SET LOCAL idle_in_transaction_session_timeout = '15s';"
     f" SET LOCAL jit = off; {_ONLY_WRITER}"
 )
-_DISK_FULL, _READ_ONLY, _NOT_ALLOWED = "53100", "25006", "42501"
+_DISK_FULL, _READ_ONLY, _NOT_ALLOWED, _CUT_OFF = "53100", "25006", "42501", "25P03"
 
 
 class Postgres:
@@ -99,12 +99,16 @@ class Postgres:
         return insert(table)
 
     def explain(self, error: Exception) -> IncidentLogError | None:
-        state = getattr(getattr(error, "orig", None), "sqlstate", None)
+        import psycopg
+
+        original = getattr(error, "orig", error)
+        state = getattr(original, "sqlstate", None)
         if state == _DISK_FULL:
             return Unavailable("The database's disk is full, so nothing was saved. Free space and try again.")
         if state == _NOT_ALLOWED:
             return SetupError("The database user lacks a privilege. Make it the owner of the database.")
         lost = isinstance(error, DBAPIError) and error.connection_invalidated
-        if lost or state == _READ_ONLY or isinstance(error, OperationalError | InterfaceError | TimeoutError):
+        lost |= isinstance(original, psycopg.OperationalError | psycopg.InterfaceError | TimeoutError)
+        if lost or state in (_READ_ONLY, _CUT_OFF):
             return Unavailable("The database is not available. Try again in a few seconds.")
         return None

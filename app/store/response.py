@@ -29,7 +29,7 @@ class NeedsConfirmation(IncidentLogError):
 
 def open_incident(tx: Transaction, actor: Actor, report: lifecycle.Report, fingerprint: str) -> tuple[Incident, bool]:
     """The incident, and whether this call made it."""
-    if retried := incidents.fetch(tx, _BY_FINGERPRINT, fingerprint=fingerprint, since=tx.now - _RETRY_WINDOW):
+    if retried := incidents.fetch_prepared(tx, _BY_FINGERPRINT, fingerprint=fingerprint, since=tx.now - _RETRY_WINDOW):
         return retried[0], False
     if report.dedup_key and (holder := _open_for_key(tx, report.dedup_key)):
         _report_again(tx, Change(holder, actor, tx.now), report)

@@ -35,7 +35,7 @@ class Hit(NamedTuple):
 def newest(tx: Transaction, filters: Filters, after: Place | None, limit: int) -> list[Hit]:
     started, number = after or (LAST_ID, LAST_ID)
     query = _newest_query(filters.shape())
-    found = incidents.fetch(tx, query, **filters.parameters(), started=started, before=number, limit=limit)
+    found = incidents.fetch_prepared(tx, query, **filters.parameters(), started=started, before=number, limit=limit)
     return [Hit((to_microseconds(incident.started_at), incident.id), incident) for incident in found]
 
 
@@ -78,7 +78,7 @@ def _with_all_words(tx: Transaction, text: str, filters: Filters, after: Place, 
         if tier >= after[0]:
             expression = tx.backend.text_index.expression(wanted, unless)
             before = after[1] if tier == after[0] else LAST_ID
-            found = incidents.fetch(tx, query, **parameters, words=expression, before=before)
+            found = incidents.fetch_prepared(tx, query, **parameters, words=expression, before=before)
             hits += [Hit((tier, incident.id), incident) for incident in found if incident.id not in skipped]
     return hits[:limit]
 

@@ -2,14 +2,13 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import Float, Select, bindparam, func, select, union_all
 
 from incident_log.app.domain.document import ANYWHERE
 from incident_log.app.domain.models import Incident
 from incident_log.app.domain.similarity import PROBE_DEPTH, Likeness, Question
-from incident_log.app.store import documents, incidents
+from incident_log.app.store import documents, incidents, prepared
 from incident_log.app.store.filters import Filters, Shape, conditions
 from incident_log.app.store.tables import documents as table
 from incident_log.app.store.text_index import LAST_ID, TextIndex
@@ -50,7 +49,7 @@ def ranked(
     for place, probe in enumerate(probes):
         wanted = [[token] for token in probe.tokens + required]
         parameters |= {f"words{place}": index.expression(wanted), f"worth{place}": probe.worth}
-    candidates = tx.db.execute(_candidates_query(index, len(probes), filters.shape()), parameters).all()
+    candidates = prepared.rows(tx.db, _candidates_query(index, len(probes), filters.shape()), parameters)
     return likeness.rank({number: terms for number, terms in candidates if number != itself})
 
 

@@ -20,6 +20,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import UserDefinedType
 
+from incident_log.app.store import prepared
 from incident_log.app.store.tables import incidents
 
 # Every group must match, each by any of its tokens. Tokens hold no quote, space or other ASCII symbol.
@@ -52,8 +53,7 @@ class SqliteIndex:
 
     def replace(self, db: Connection, old: dict[int, str], new: dict[int, str]) -> None:
         for statement, rows in ((self._REMOVE, old), (self._ADD, new)):
-            if rows:
-                db.execute(statement, [{"id": id, "tokens": tokens} for id, tokens in rows.items()])
+            prepared.write(db, statement, [{"id": id, "tokens": tokens} for id, tokens in rows.items()])
 
     def expression(self, wanted: Groups, unless: Groups = ()) -> str:
         return _expression(wanted, unless, '"', " AND ", " OR ", " NOT ")

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Row, select, tuple_
 
 from incident_log.app.domain.models import Actor, Entry
+from incident_log.app.store import prepared
 from incident_log.app.store.tables import timeline
 from incident_log.app.store.transaction import Transaction
 
@@ -43,8 +44,7 @@ def insert(tx: Transaction, entries: Sequence[Entry]) -> None:
         }
         for entry in entries
     ]
-    if rows:
-        tx.db.execute(_INSERT, rows)
+    prepared.write(tx.db, _INSERT, rows)
 
 
 def latest(
