@@ -42,12 +42,15 @@ def _github() -> list[Case]:
     ]
 
 
-async def _precision(cases: list[Case], folder: Path) -> tuple[float, float]:
+async def _precision(cases: list[Case], folder: Path) -> tuple[float, float, float]:
     async with Client(create_server(Settings(data_dir=folder, rate_limit="1000000/minute"))) as client:
-        stored = {}
+        stored, at_opening = {}, 0
         for number, case in enumerate(cases):
             opened = await client.call_tool("open_incident", {"title": case.title[:500], "dedup_key": str(number)})
             stored[id := opened.structured_content["id"]] = case
+            at_opening += sum(
+                bool(stored[row["id"]].products & case.products) for row in opened.structured_content["similar"]
+            )
             for text in filter(str.strip, case.updates):
                 await client.call_tool("add_note", {"id": id, "text": text[:20_000]})
 
@@ -58,7 +61,7 @@ async def _precision(cases: list[Case], folder: Path) -> tuple[float, float]:
 
         by_handle = sum([await hits(id, id) for id in stored])
         by_title = sum([await hits(id, case.title) for id, case in stored.items()])
-    return by_handle / (5 * len(cases)), by_title / (5 * len(cases))
+    return by_handle / (5 * len(cases)), by_title / (5 * len(cases)), at_opening / (3 * len(cases))
 
 
 def score() -> None:
@@ -68,5 +71,6 @@ def score() -> None:
     logging.getLogger("incident_log").setLevel(logging.WARNING)
     for name, cases in (("Google Cloud", _google()), ("GitHub", _github())):
         with tempfile.TemporaryDirectory() as folder:
-            by_handle, by_title = asyncio.run(_precision(cases, Path(folder)))
+            by_handle, by_title, at_opening = asyncio.run(_precision(cases, Path(folder)))
         print(f"{name}, {len(cases)} incidents: {by_handle:.3f} by handle, {by_title:.3f} by title")
+        print(f"  Of the three slots at opening, when only earlier incidents are there: {at_opening:.3f}")

@@ -54,7 +54,7 @@ def _terms_of_word(word: str) -> tuple[str, ...]:
     return _cached_terms(word[: 2 * _LONGEST_TERM])
 
 
-@functools.lru_cache(maxsize=20_000)
+@functools.lru_cache(maxsize=10_000)
 def _cached_terms(word: str) -> tuple[str, ...]:
     has_humps = word.isascii() and not word[1:].islower() and not word.isupper() and not word.isdigit()
     humps = _HUMPS.findall(word) if has_humps else []
