@@ -25,6 +25,7 @@ def configure_logging() -> None:
     # Below WARNING, HTTP clients log their URLs, and a webhook's URL is a secret.
     logging.basicConfig(level=logging.WARNING, handlers=[stderr_handler()], force=True)
     logging.captureWarnings(True)
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False  # No line shows them.
     logger.setLevel(logging.INFO)
 
     fastmcp.settings.log_enabled = False  # Or `run` would put its Rich handlers back.

@@ -30,11 +30,12 @@ class _Event:
 
 def log_event(level: int, name: str, /, **fields: Any) -> None:
     """Log through the application's handlers. Where it has set up none, write to stderr."""
-    event = _Event(name, fields)
+    record = logger.makeRecord(logger.name, level, "", 0, _Event(name, fields), (), None)
     if logger.hasHandlers():
-        logger.log(level, event)
+        if logger.isEnabledFor(level):  # Not `logger.log`, which walks the stack to find this very line.
+            logger.handle(record)
     elif level >= logger.level:
-        _last_resort().handle(logger.makeRecord(logger.name, level, "", 0, event, (), None))
+        _last_resort().handle(record)
 
 
 def stderr_handler() -> logging.Handler:

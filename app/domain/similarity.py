@@ -100,13 +100,16 @@ class Likeness:
     def _score(self, dumped: str) -> float:
         body, _, marks = dumped.rpartition("\n")
         terms = body.split()
-        title = body.partition("\n")[0].split()
-        repeats = Counter(filter(self._weights.__contains__, terms + title * (_TITLE_WEIGHT - 1)))
-        same_title = marks.startswith(self._question.exact_title)
-        if not same_title and not self._is_alike(set(repeats)):
+        matches = list(filter(self._weights.__contains__, terms))
+        shared = set(matches)
+        if not marks.startswith(self._question.exact_title) and not self._is_alike(shared):
             return 0
+        matches += body.partition("\n")[0].split() * (_TITLE_WEIGHT - 1)
         damping = _K1 * (1 - _B + _B * len(terms) / self._usual_length)
-        score = sum(self._weights[term] * count / (count + damping) for term, count in repeats.items())
+        score = 0.0
+        for term in sorted(shared):  # In one order, so that equal documents get the very same sum.
+            count = matches.count(term)
+            score += self._weights[term] * count / (count + damping)
         return score * (_CAUSE_BONUS if HAS_CAUSE in marks else 1)
 
     def _is_alike(self, shared: set[str]) -> bool:

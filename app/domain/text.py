@@ -21,6 +21,7 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _INVISIBLE = "\u200b\u200c\u200d\u2060\ufeff\ufffd"
 
 compact_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_any_json = json.JSONEncoder(default=str).encode
 
 
 def storable(text: str) -> str:
@@ -56,4 +57,4 @@ def without_unset(fields: dict[str, Any]) -> dict[str, Any]:
 
 def digest(*parts: object) -> str:
     """A short stand-in for these values, to compare or index them by."""
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]
+    return hashlib.sha256(_any_json(parts).encode()).hexdigest()[:32]

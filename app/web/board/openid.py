@@ -9,8 +9,6 @@ from typing import Any
 
 import httpx2
 from authlib.common.errors import AuthlibBaseError
-from authlib.integrations.httpx_client import AsyncOAuth2Client
-from authlib.oidc.core import CodeIDToken
 from joserfc.errors import JoseError
 
 from incident_log.app.settings import Settings
@@ -118,6 +116,8 @@ class OpenId:
         return tokens
 
     async def _check_id_token(self, tokens: dict[str, Any], nonce: str) -> None:
+        from authlib.oidc.core import CodeIDToken
+
         expected = {"nonce": nonce, "client_id": self._settings.board_client_id}
         try:
             header, claims = await self._verifier.signed_by_issuer(str(tokens.get("id_token")))
@@ -137,6 +137,8 @@ class OpenId:
         return self._metadata
 
     async def _client(self) -> Any:
+        from authlib.integrations.httpx_client import AsyncOAuth2Client
+
         secret = self._settings.board_client_secret
         methods = self._metadata.get("token_endpoint_auth_methods_supported") or ["client_secret_basic"]
         method = "client_secret_basic" if "client_secret_basic" in methods else "client_secret_post"

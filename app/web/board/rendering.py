@@ -1,18 +1,18 @@
-"""Pages as HTML. Users' text is escaped, and their Markdown can make neither markup nor a request."""
+"""Pages as HTML. Users' text is escaped, and the security policy lets nothing of theirs run or load."""
 
 import contextlib
-import re
+import functools
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
 
-import jinja2
-from markdown_it import MarkdownIt
-from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from incident_log.app.domain.times import minutes_between, parse_zone, show_minutes, show_time, utc_now
+
+if TYPE_CHECKING:
+    import jinja2
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -24,12 +24,6 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
-
-
-class _Markdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return bool(_LINK.match(url))
 
 
 class Renderer:
@@ -37,12 +31,20 @@ class Renderer:
 
     def __init__(self, site_url: str | None, notice: str | None) -> None:
         self._path = urlsplit(site_url or "").path
-        self._markdown = _Markdown("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
-        self._templates = jinja2.Environment(
-            loader=jinja2.PackageLoader(str(__package__)), autoescape=True, trim_blocks=True, lstrip_blocks=True
-        )
-        self._templates.globals |= {"notice": notice, "minutes_between": minutes_between}
-        self._templates.filters |= {"span": show_minutes, "iso": show_time, "markdown": self.markdown}
+        self._notice = notice
+
+    @functools.cached_property
+    def _templates(self) -> "jinja2.Environment":
+        """Loaded for the first page, since many servers never show one."""
+        import jinja2
+
+        from incident_log.app.web.board.markdown import inert_html
+
+        loader = jinja2.PackageLoader(str(__package__))
+        templates = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        templates.globals |= {"notice": self._notice, "minutes_between": minutes_between}
+        templates.filters |= {"span": show_minutes, "iso": show_time, "markdown": inert_html}
+        return templates
 
     def base(self, request: Request) -> str:
         """What a reverse proxy or an outer app puts before our paths."""
@@ -56,14 +58,6 @@ class Renderer:
 
         common = {"base": self.base(request), "zone": str(zone), "now": now, "local": local}
         return HTMLResponse(self._templates.get_template(f"{name}.html").render(common | values), status, HEADERS)
-
-    def markdown(self, text: str) -> Markup:
-        tokens = self._markdown.parse(text)
-        for token in tokens:
-            token.attrs.pop("style", None)  # A column's alignment, which the security policy would report.
-            if token.type.startswith("heading_"):  # Under the page's own two levels.
-                token.tag = f"h{min(int(token.tag[1]) + 2, 6)}"
-        return Markup(self._markdown.renderer.render(tokens, self._markdown.options, {}))
 
 
 def reader_zone(request: Request) -> tzinfo:
