@@ -22,7 +22,9 @@ def test_shell_examples(page, tmp_path):
     """Blocks marked `sh` run, in order. Those marked `shell` need Docker, a client or a server that stays up."""
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     script = "".join(code_blocks(page, "sh"))
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, input="", capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=environment, input="", capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
 
 

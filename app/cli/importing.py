@@ -1,6 +1,7 @@
 """`import`."""
 
 import contextlib
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -77,6 +78,7 @@ def import_files(
         day_first=day_first if day_first or month_first else None,
         encoding=encoding,
     )
+    gc.set_threshold(100_000)  # The records all stay alive, and walking them again and again gains nothing.
     tally = _run(files, options, dry_run, explain_to_stderr=json)
     skipped = tally.skipped.total()
     if json:

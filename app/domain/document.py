@@ -22,6 +22,12 @@ def exact_title(terms: list[str]) -> str:
     return "x" + digest(*terms)[:16]
 
 
+def _capped(terms: Counter[str]) -> Counter[str]:
+    if max(terms.values(), default=0) <= _MOST_REPEATS:
+        return terms
+    return Counter({term: min(count, _MOST_REPEATS) for term, count in terms.items()})
+
+
 @dataclass(slots=True)
 class Document:
     title: Counter[str] = field(default_factory=Counter)
@@ -66,7 +72,7 @@ class Document:
 
     @property
     def length(self) -> int:
-        return sum(min(count, _MOST_REPEATS) for terms in self._fields for count in terms.values())
+        return sum(_capped(terms).total() for terms in self._fields)
 
     def tokens(self) -> str:
         """What the text index gets."""
@@ -76,14 +82,11 @@ class Document:
             (DETAILS, self.details),
             ("", self.marks),
         )
-        return " ".join(letter + term for letter, terms in groups for term in terms)
+        return " ".join(letter + f" {letter}".join(terms) for letter, terms in groups if terms)
 
     def dump(self) -> str:
         """One line a field, and then the marks."""
-        lines = [
-            " ".join(term for term, count in terms.items() for _ in range(min(count, _MOST_REPEATS)))
-            for terms in self._fields
-        ]
+        lines = [" ".join(_capped(terms).elements()) for terms in self._fields]
         return "\n".join([*lines, " ".join(self.marks)])
 
     @classmethod

@@ -1,6 +1,7 @@
 """Text as search terms. Stored text and queries both come through here, so every database finds the same."""
 
 import functools
+import itertools
 import re
 import threading
 import unicodedata
@@ -16,6 +17,7 @@ _UNSPACED = (
 # Vowel signs in Indic scripts are no letters to `\w`, but they are part of the word.
 _INDIC = "\u0900-\u0963\u0970-\u0dff"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)")
+_ASCII_WORD = re.compile(rf"([A-Za-z0-9]{{1,{2 * _LONGEST_TERM}}})[A-Za-z0-9]*")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u00ad\u200b-\u200d]")
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -26,6 +28,8 @@ _stemming = threading.Lock()
 
 def stored_terms(text: str) -> list[str]:
     """The terms of stored text, with repeats. `DiskFull` is also found as `disk` and `full`."""
+    if text.isascii():  # The same terms, only sooner.
+        return list(itertools.chain.from_iterable(map(_cached_terms, _ASCII_WORD.findall(text))))
     terms: list[str] = []
     for unspaced, word in _WORD.findall(_unaccented(text)):
         terms += [*unspaced, *_pairs(unspaced)] if unspaced else _terms_of_word(word)

@@ -42,8 +42,10 @@ class Fitted:
         }
 
     def _fit(self, name: str, limit: int) -> str | None:
+        if not (given := getattr(self.record, name)):
+            return None
         tidy = texts.one_line if name in ("title", "commander") else texts.clean
-        text = tidy(getattr(self.record, name) or "")
+        text = tidy(given)
         if len(text) > limit:
             self.updates.append(Update(self.record.started_at, f"The {name} goes on: …{text[limit - 1 :]}"))
         return texts.cut(text, limit) or None

@@ -20,7 +20,7 @@ from incident_log.app.store.transaction import Transaction
 T = TypeVar("T")
 # Told how many are done, and of how many.
 Progress = Callable[[int, int], None]
-BATCH = 400
+BATCH = 1_000
 _CONTENT = [each.name for each in fields(Record) if each.name != "changed_at"]
 _SHOWN_BAD = 5
 

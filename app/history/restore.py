@@ -131,7 +131,7 @@ def _batches(archive: Archive) -> Iterator[list[Line]]:
     for _, line in archive.lines():
         batch.append(line)
         weight += 5 + len(line.record.timeline) if line.record else 1
-        if weight >= 8 * BATCH or line.end:
+        if weight >= 4 * BATCH or line.end:
             yield batch
             batch, weight = [], 0
 

@@ -12,7 +12,6 @@ from incident_log.app.domain.document import Document
 from incident_log.app.domain.models import Entry, Incident
 from incident_log.app.domain.vocabulary import NOTE_KINDS
 from incident_log.app.store import prepared
-from incident_log.app.store.backend import Backend
 from incident_log.app.store.tables import documents, terms
 from incident_log.app.store.transaction import Transaction
 
@@ -23,7 +22,6 @@ _SEARCHED_FIELDS = ("title", "summary", "services", "cause", "fix", "drill", "ou
 _IDS: Any = bindparam("ids", expanding=True)
 _READ = select(documents).where(documents.c.incident_id.in_(_IDS))
 _DELETE = documents.delete().where(documents.c.incident_id.in_(_IDS))
-_INSERT = documents.insert()
 _FORGET = terms.delete().where(terms.c.term == bindparam("gone"), terms.c.documents <= 0)
 
 
@@ -82,7 +80,7 @@ def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> N
     gone = {number: Document.load(text) for number, text in old.items()}
     if old:
         tx.db.execute(_DELETE, {"ids": list(old)})
-    prepared.write(tx.db, _INSERT, [{"incident_id": number, "terms": new[number].dump()} for number in new])
+    prepared.insert(tx.db, documents, [{"incident_id": number, "terms": new[number].dump()} for number in new])
     tx.backend.text_index.replace(tx.db, *({number: side[number].tokens() for number in side} for side in (gone, new)))
     difference: Counter[str] = Counter()
     for sign, side in ((-1, gone), (1, new)):
@@ -90,14 +88,6 @@ def replace(tx: Transaction, old: dict[int, str], new: dict[int, Document]) -> N
             difference.update(dict.fromkeys(document.terms, sign))
             tx.add("documents", sign)
             tx.add("document_terms", sign * document.length)
-    changed = [{"term": term, "documents": amount} for term, amount in difference.items() if amount]
-    prepared.write(tx.db, _add_to_spread(tx.backend), changed)
+    tx.backend.text_index.add_to_spread(tx.db, {term: amount for term, amount in difference.items() if amount})
     if fewer := [{"gone": term} for term, amount in difference.items() if amount < 0]:
         tx.db.execute(_FORGET, fewer)
-
-
-@functools.lru_cache(maxsize=8)
-def _add_to_spread(backend: Backend) -> Any:
-    insert = backend.insert(terms)
-    total = terms.c.documents + insert.excluded.documents
-    return insert.on_conflict_do_update(index_elements=["term"], set_={"documents": total})

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import select
 
+from incident_log.app.store import prepared
 from incident_log.app.store.tables import imports
 from incident_log.app.store.transaction import Transaction
 
@@ -38,7 +39,7 @@ def every(tx: Transaction) -> Iterator[Origin]:
 def put(tx: Transaction, origins: Sequence[Origin]) -> None:
     if origins:
         tx.db.execute(imports.delete().where(imports.c.identity.in_([origin.identity for origin in origins])))
-        tx.db.execute(imports.insert(), [{name: getattr(each, name) for name in Origin.__slots__} for each in origins])
+        prepared.insert(tx.db, imports, [{name: getattr(each, name) for name in Origin.__slots__} for each in origins])
 
 
 def freeze(tx: Transaction, number: int) -> None:

@@ -21,7 +21,6 @@ ALL = select(*(incidents.c[name] for name in FIELDS))
 
 _BY_ID = ALL.where(incidents.c.id == bindparam("id"))
 _OPEN_BY_KEY = ALL.where(incidents.c.dedup_key == bindparam("key"), IS_OPEN)
-_INSERT, _INSERT_SERVICES = incidents.insert(), services.insert()
 _UPDATE = incidents.update().where(incidents.c.id == bindparam("target"))
 _DELETE_SERVICES = services.delete().where(services.c.incident_id == bindparam("target"))
 
@@ -118,7 +117,7 @@ def save(tx: Transaction, *changes: Change, announce: bool = True) -> None:
 
 def insert(tx: Transaction, new: Sequence[Incident]) -> None:
     """The rows alone."""
-    prepared.write(tx.db, _INSERT, [_values(incident) for incident in new])
+    prepared.insert(tx.db, incidents, [_values(incident) for incident in new])
     _insert_services(tx, new)
 
 
@@ -144,4 +143,4 @@ def _insert_services(tx: Transaction, of: Sequence[Incident]) -> None:
         for incident in of
         for key in {name.casefold() for name in incident.services}
     ]
-    prepared.write(tx.db, _INSERT_SERVICES, rows)
+    prepared.insert(tx.db, services, rows)

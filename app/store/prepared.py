@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Dialect, bindparam
+from sqlalchemy import ColumnElement, Connection, Dialect, Table, bindparam
 
 Parameters = Mapping[str, Any]
+_WORTH_A_COPY = 10
 
 
 class _Compiled:
@@ -41,6 +42,7 @@ class _Compiled:
 
 
 _compiled = functools.lru_cache(maxsize=512)(_Compiled)
+_insert = functools.cache(Table.insert)
 
 
 def rows(db: Connection, statement: Any, parameters: Parameters) -> Sequence[Sequence[Any]]:
@@ -55,6 +57,18 @@ def write(db: Connection, statement: Any, each: Sequence[Parameters]) -> None:
         compiled = _compiled(statement, db.dialect)
         with closing(db.connection.cursor()) as cursor:
             cursor.executemany(compiled.sql, list(map(compiled.bound, each)))
+
+
+def insert(db: Connection, table: Table, each: Sequence[Parameters]) -> None:
+    """Rows with every column."""
+    if db.dialect.name != "postgresql" or len(each) < _WORTH_A_COPY:
+        return write(db, _insert(table), each)
+    compiled, names = _compiled(_insert(table), db.dialect), table.columns.keys()
+    command = f"COPY {table.name} ({', '.join(map(db.dialect.identifier_preparer.quote, names))}) FROM STDIN"
+    with closing(db.connection.cursor()) as cursor, cursor.copy(command) as copy:
+        for values in map(compiled.bound, each):
+            copy.write_row([values[name] for name in names])
+    return None
 
 
 def one_of(column: ColumnElement[Any], size: int) -> ColumnElement[bool]:

@@ -27,11 +27,15 @@ from incident_log.app.store.tables import incidents
 Groups = Sequence[Sequence[str]]
 Conditions = Sequence[ColumnElement[bool]]
 LAST_ID = 2**62
+_OR_ADD = "ON CONFLICT (term) DO UPDATE SET documents = terms.documents + excluded.documents"
 
 
 class TextIndex(Hashable, Protocol):
     def replace(self, db: Connection, old: dict[int, str], new: dict[int, str]) -> None:
         """Take out the old tokens of some incidents and put in the new ones, each joined by spaces."""
+
+    def add_to_spread(self, db: Connection, amounts: dict[str, int]) -> None:
+        """Change the number of documents that each term is in."""
 
     def expression(self, wanted: Groups, unless: Groups = ()) -> str: ...
 
@@ -49,11 +53,15 @@ def _expression(wanted: Groups, unless: Groups, quote: str, both: str, either: s
 class SqliteIndex:
     _index = table("text_index", column("rowid", BigInteger))
     _ADD = text("INSERT INTO text_index (rowid, tokens) VALUES (:id, :tokens)")
+    _SPREAD = text(f"INSERT INTO terms (term, documents) VALUES (:term, :amount) {_OR_ADD}")
     _REMOVE = text("INSERT INTO text_index (text_index, rowid, tokens) VALUES ('delete', :id, :tokens)")
 
     def replace(self, db: Connection, old: dict[int, str], new: dict[int, str]) -> None:
         for statement, rows in ((self._REMOVE, old), (self._ADD, new)):
             prepared.write(db, statement, [{"id": id, "tokens": tokens} for id, tokens in rows.items()])
+
+    def add_to_spread(self, db: Connection, amounts: dict[str, int]) -> None:
+        prepared.write(db, self._SPREAD, [{"term": term, "amount": amount} for term, amount in amounts.items()])
 
     def expression(self, wanted: Groups, unless: Groups = ()) -> str:
         return _expression(wanted, unless, '"', " AND ", " OR ", " NOT ")
@@ -76,6 +84,11 @@ class _TsQuery(UserDefinedType[str]):
 class PostgresIndex:
     _index = table("text_index", column("incident_id", BigInteger), column("tokens"))
     _RECENT = 1_000
+    _SPREAD = text(
+        "INSERT INTO terms (term, documents)"
+        " SELECT * FROM unnest(string_to_array(:terms, ' '), CAST(string_to_array(:amounts, ' ') AS bigint[]))"
+        f" {_OR_ADD}"
+    )
     _ADD = text(
         "INSERT INTO text_index SELECT id, array_to_tsvector(string_to_array(tokens, ' '))"
         " FROM unnest(CAST(:ids AS bigint[]), CAST(:tokens AS text[])) AS new (id, tokens)"
@@ -86,6 +99,10 @@ class PostgresIndex:
             db.execute(self._index.delete().where(self._index.c.incident_id.in_(old)))
         if new:
             db.execute(self._ADD, {"ids": list(new), "tokens": list(new.values())})
+
+    def add_to_spread(self, db: Connection, amounts: dict[str, int]) -> None:
+        if amounts:  # As two texts, which the driver sends far faster than arrays.
+            db.execute(self._SPREAD, {"terms": " ".join(amounts), "amounts": " ".join(map(str, amounts.values()))})
 
     def expression(self, wanted: Groups, unless: Groups = ()) -> str:
         return _expression(wanted, unless, "'", " & ", " | ", " & !")

@@ -12,7 +12,6 @@ from incident_log.app.store.tables import timeline
 from incident_log.app.store.transaction import Transaction
 
 _REPEAT_WINDOW = timedelta(minutes=5)
-_INSERT = timeline.insert()
 
 
 def from_row(row: Row[Any]) -> Entry:
@@ -44,7 +43,7 @@ def insert(tx: Transaction, entries: Sequence[Entry]) -> None:
         }
         for entry in entries
     ]
-    prepared.write(tx.db, _INSERT, rows)
+    prepared.insert(tx.db, timeline, rows)
 
 
 def latest(

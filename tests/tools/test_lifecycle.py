@@ -44,6 +44,10 @@ async def test_a_refused_write_does_not_take_its_neighbours_with_it(tools):
     refusals = [tools.refused("update_incident", id=id, title="Lost", mark="false_alarm") for _ in range(10)]
     await asyncio.gather(*(call for pair in zip(notes, refusals, strict=True) for call in pair))
     assert sorted(await tools.texts(id)) == [*(f"Note {n}" for n in range(10)), "sev3: Disk full"]
+    opens = [tools.incident(f"Neighbour {n}") for n in range(5)]
+    refusals = [tools.refused("add_note", id=99, text="x") for _ in range(5)]
+    answers = await asyncio.gather(*(call for pair in zip(opens, refusals, strict=True) for call in pair))
+    assert sorted(await tools.found("neighbour")) == sorted(answers[::2]) == [f"INC-{n}" for n in range(2, 7)]
 
 
 async def test_the_database_itself_allows_one_open_incident_a_key(tools, settings):
