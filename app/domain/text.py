@@ -31,7 +31,7 @@ def storable(text: str) -> str:
 
 def clean(text: str) -> str:
     """Storable and trimmed. Empty if nothing in it can be seen."""
-    text = storable(text).strip()
+    text = storable(text.rstrip("\0")).strip()  # Fixed-width exports pad with NULs.
     return text if text.strip(_INVISIBLE + " \t\r\n") else ""
 
 

@@ -90,7 +90,7 @@ class Archive:
         return bool(_HEADER_MARK.match(self._start))
 
     def header(self) -> Header:
-        first = self._start.strip().partition("\n")[0]
+        first = self._start.strip().splitlines()[0]
         if (version := _VERSION.search(first)) and int(version[1]) > VERSION:
             raise Refusal(f"{self.path} is a version {version[1]} export, from a newer incident-log. Upgrade first.")
         header: Header = self._parse(_HEADER, 1, first)

@@ -18,6 +18,7 @@ _NOT_TEXT = {
     b"\x1f\x8b": "is compressed. Unpack it first",
     b"SQLite format 3": "is a database. To restore a backup, stop the server and put it in place of incidents.db",
 }
+_WRAPPED_JSON = re.compile(r"\s*+(?:(?:```|//|/\*|#)[^\n]*+\s*+)+[{\[]")
 _JSON_START = re.compile(r'\s*(?:\{|\[\s*(?:[\[\]{"\d]|$))')
 
 
@@ -38,4 +39,6 @@ def read_file(path: Path, options: Options) -> Reading:
         ) from None
     if not text.strip():
         raise Refusal(f"{path} is empty.")
+    if _WRAPPED_JSON.match(text):
+        raise Refusal(f"{path} is JSON under a comment or in a code fence. Remove those lines.")
     return (read_json if _JSON_START.match(text) else read_table)(str(path), text, options)

@@ -129,6 +129,7 @@ def test_what_is_no_history_is_refused_before_a_database_is_made(cli, tmp_path):
     for content, cause in [
         (b"", "empty"),
         (b'{"incidents": [', "not valid JSON"),
+        (b"```json\n[]\n```", "code fence"),
         (b'{"users": 1}', "not from Statuspage"),
         (b"[" * 100_000, "nested too deeply"),
         (b"PK\x03\x04", "workbook"),

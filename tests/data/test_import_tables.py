@@ -17,6 +17,7 @@ EXPECTED = [
 ]
 AS_SAVED = {
     "clean": CLEAN.encode(),
+    "padded": CLEAN.replace("down,", "down\0\0,").encode(),
     "excel": ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode(),
     "unicode text": CLEAN.replace(",", "\t").replace("Slow\t", "Slow,").encode("utf-16"),
     "title, gaps and a repeated header": (
