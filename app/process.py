@@ -10,6 +10,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NoReturn
 
 import fastmcp
 
@@ -52,7 +53,15 @@ def settle() -> None:
 def exit_cleanly_on_sigterm() -> None:
     """Uvicorn raises the signal again once it has drained, which would end the process as killed."""
     if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        signal.signal(signal.SIGTERM, _exit)
+
+
+def _exit(*ignored: object) -> NoReturn:
+    # Python waits for every thread, and one may be waiting for a database that hangs.
+    last_resort = threading.Timer(1, os._exit, [0])
+    last_resort.daemon = True
+    last_resort.start()
+    sys.exit(0)
 
 
 @contextmanager

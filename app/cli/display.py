@@ -104,6 +104,8 @@ def incident(result: Json) -> None:
     _table(("name", "value"), ((text(name, "dim"), value) for name, value in facts), "value", header=False)
     if "markdown" in postmortem:
         say("", postmortem["markdown"])
+    elif "timeline" not in result:
+        say("It has no postmortem yet.", stderr=True)
     if entries := result.get("timeline"):
         _section("Timeline")
         _table(("at", "text"), map(_entry, entries), "text", header=False)

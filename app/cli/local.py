@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
+from incident_log.app.cli.terminal import say
 from incident_log.app.domain.errors import Refusal
 from incident_log.app.settings import Settings, load_settings
 from incident_log.app.store.store import READ_ONLY, Store
@@ -14,6 +15,8 @@ def unopened_store(*, writes: bool) -> Iterator[tuple[Settings, Store]]:
     if writes and settings.read_only:
         raise Refusal(READ_ONLY)
     with closing(Store(settings)) as store, store.explaining():
+        if settings.server:
+            say(f"This command does not use INCIDENTS_SERVER. It works on {store.backend.location}.", stderr=True)
         yield settings, store
 
 

@@ -58,3 +58,13 @@ def test_callers_are_told_to_try_again_and_it_recovers(installation, postgres, f
     wait_until(lambda: server.get("/readyz").status_code == 200, "recovery")
     assert sender.call("open_incident", title="During")["id"] == "INC-2"
     assert sender.states() == ["new", "new"]
+
+
+@pytest.mark.parametrize("database_url", ["postgres"], indirect=True)
+def test_a_hanging_database_does_not_hold_up_the_exit(installation, postgres):
+    server = installation.serve()
+    assert server.get("/readyz").status_code == 200
+    with hangs(postgres):
+        assert server.get("/readyz").status_code == 503
+        server.process.terminate()
+        assert server.process.wait(10) == 0

@@ -43,6 +43,7 @@ def test_an_incident_from_the_command_line(cli):
     assert "Raised maxmemory" in cli("open", "Sessions evicted from Redis").out
     cli("follow-up", "INC-1", "Alert on memory", "--due", "2025-01-01")
     assert "overdue" in cli("follow-ups").out
+    assert "no postmortem" in cli("show", "1", "--postmortem").err
     shown = cli("show", "1").out
     assert all(part in shown for part in ("a, b", "hypothesis, tester: Memory is at its cap", "Alert on memory"))
     assert "resolve      1  1h 30m" in cli("stats", "--group-by", "service").out
@@ -119,6 +120,7 @@ def test_a_remote_server(local, tmp_path):
         done = local.run("note", 1, "x", check=False, **laptop | settings)
         assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
         assert said in done.stderr
+    assert "does not use INCIDENTS_SERVER" in local.run("purge", 1, check=False, **laptop).stderr
     assert not (tmp_path / "laptop").exists()
 
 
