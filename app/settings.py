@@ -151,9 +151,10 @@ class Settings(BaseSettings):
         return self
 
     @property
-    def announcement_channels(self) -> tuple[str, ...]:
+    def announcement_channels(self) -> dict[str, str]:
+        """The URL of each channel that is set."""
         urls = {"webhook": self.webhook_url, "slack": self.slack_webhook_url}
-        return tuple(channel for channel, url in urls.items() if url)
+        return {channel: url for channel, url in urls.items() if url}
 
     @property
     def site_url(self) -> str | None:

@@ -13,18 +13,17 @@ from key_value.aio.stores.memory import MemoryStore
 from incident_log.app.cli.terminal import console, text
 from incident_log.app.domain.errors import IncidentLogError, SetupError
 from incident_log.app.domain.times import minutes_between, show_minutes, show_time
-from incident_log.app.notify.channels import channels
 from incident_log.app.settings import Settings, load_settings
 from incident_log.app.store import outbox, schema
 from incident_log.app.store.sqlite import Sqlite
 from incident_log.app.store.store import Store
 from incident_log.app.store.transaction import Transaction
+from incident_log.app.web.site import make_verifier
 from incident_log.auth import discovery
-from incident_log.auth.issuer_keys import IssuerKeys, KeysUnavailable
-from incident_log.auth.local import LocalIssuer
+from incident_log.auth.issuer_keys import KeysUnavailable
 from incident_log.auth.scopes import READ, WRITE
 from incident_log.auth.secret import BadSecret
-from incident_log.auth.verifier import InvalidToken, Verifier, unverified_claims
+from incident_log.auth.verifier import InvalidToken, unverified_claims
 
 Finding = tuple[Literal["ok", "note", "FAIL"], str]
 _COLOURS = {"ok": "green", "note": "yellow", "FAIL": "bold red"}
@@ -103,7 +102,6 @@ def _database(settings: Settings) -> Iterator[Finding]:
 
 
 def _announcements(settings: Settings, tx: Transaction) -> Iterator[Finding]:
-    set_here = {channel.name for channel in channels(settings)}
     for size, oldest in outbox.backlog(tx):
         waiting = (
             f"{size:,} announcements to {oldest.channel} are waiting. The oldest is about INC-{oldest.incident_id}, "
@@ -112,7 +110,8 @@ def _announcements(settings: Settings, tx: Transaction) -> Iterator[Finding]:
         if oldest.last_error:
             yield "FAIL", f"{waiting} It is stuck after {oldest.attempts} tries: {oldest.last_error}. Check the URL."
         elif tx.now - oldest.created_at > _STUCK_AFTER:
-            needed = "a running server" if oldest.channel in set_here else "a server that has the channel's URL"
+            is_set_here = oldest.channel in settings.announcement_channels
+            needed = "a running server" if is_set_here else "a server that has the channel's URL"
             yield "FAIL", f"{waiting} It is stuck, and was never tried: sending takes {needed}."
         else:
             yield "note", waiting
@@ -158,13 +157,11 @@ def _token(settings: Settings, token: str) -> Iterator[Finding]:
     if not token:
         return
     secret, issuer = settings.secret(), settings.auth_issuer
-    takes_local = settings.auth_allow_local or not issuer
     if not issuer and not secret.is_fixed and not secret.path.exists():
         yield "FAIL", f"{settings.data_dir} holds no secret, so it signed no token. Check INCIDENTS_DATA_DIR."
         return
     audience = settings.auth_audience or settings.public_url or _DEFAULT_URL
-    outside = IssuerKeys(issuer, settings.auth_jwks_uri, MemoryStore) if issuer else None
-    verifier = Verifier(LocalIssuer(secret) if takes_local else None, outside, audience)
+    verifier = make_verifier(settings, secret, MemoryStore)
     try:
         caller = asyncio.run(verifier.check(token, audience)).caller
     except KeysUnavailable:

@@ -3,10 +3,10 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from typing import Any, Literal, Protocol
 
-from incident_log.app.domain.times import minutes_between
+from incident_log.app.domain.times import minutes_between, monday_of
 
 Grouping = Literal["service", "severity", "week", "month"]
 NO_SERVICE = "(none)"
@@ -98,7 +98,7 @@ def _keys(incident: Measured, by: Grouping, zone: tzinfo) -> Sequence[str]:
     if by == "severity":
         return [incident.severity]
     day = incident.started_at.astimezone(zone).date()
-    return [(day - timedelta(days=day.weekday())).isoformat() if by == "week" else day.isoformat()[:7]]
+    return [monday_of(day).isoformat() if by == "week" else day.isoformat()[:7]]
 
 
 def _spread(values: list[float]) -> dict[str, float]:

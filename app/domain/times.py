@@ -66,6 +66,10 @@ def start_of_day(day: date) -> datetime:
     return datetime(day.year, day.month, day.day, tzinfo=UTC)
 
 
+def monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
 def show_time(moment: datetime) -> str:
     return moment.isoformat(timespec="seconds")[:19] + "Z"
 

@@ -45,8 +45,7 @@ class Channel:
 
 
 def channels(settings: Settings) -> list[Channel]:
-    urls = {"webhook": settings.webhook_url, "slack": settings.slack_webhook_url}
-    return [Channel(name, url, settings) for name, url in urls.items() if url]
+    return [Channel(name, url, settings) for name, url in settings.announcement_channels.items()]
 
 
 def signed_headers(secret: str, message_id: str, body: str, at: datetime | None = None) -> dict[str, str]:

@@ -25,7 +25,7 @@ class Store:
     def __init__(self, settings: Settings) -> None:
         self.backend = choose_backend(settings.database_url, settings.data_dir, settings.read_only)
         self._read_only = settings.read_only
-        self._channels = settings.announcement_channels
+        self._channels = tuple(settings.announcement_channels)
         self._is_open = False
         self._opening = threading.Lock()
         self._reads: deque[Job] = deque()

@@ -3,7 +3,8 @@
 import asyncio
 import contextlib
 import functools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from typing import TYPE_CHECKING
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -23,14 +24,13 @@ from incident_log.auth.local import LocalIssuer
 from incident_log.auth.secret import Secret
 from incident_log.auth.verifier import Verifier
 
+if TYPE_CHECKING:
+    from key_value.aio.protocols import AsyncKeyValue
 
-def make_verifier(settings: Settings, secret: Secret) -> Verifier:
+
+def make_verifier(settings: Settings, secret: Secret, cache: Callable[[], "AsyncKeyValue"]) -> Verifier:
     local = LocalIssuer(secret) if settings.auth_allow_local or not settings.auth_issuer else None
-    outside = None
-    if settings.auth_issuer:
-        # Files even where there is Redis: the keys are needed most when other things are down.
-        cache = functools.cache(lambda: open_cache(settings.data_dir))
-        outside = IssuerKeys(settings.auth_issuer, settings.auth_jwks_uri, cache)
+    outside = IssuerKeys(settings.auth_issuer, settings.auth_jwks_uri, cache) if settings.auth_issuer else None
     return Verifier(local, outside, settings.auth_audience or settings.public_url)
 
 
@@ -42,7 +42,9 @@ class Site:
         self._store = store
         self._secret = secret
         self._metrics = metrics
-        self.gate = Gate(make_verifier(settings, secret), settings.public_url, write_tools)
+        # Files even where there is Redis: the keys are needed most when other things are down.
+        cache = functools.cache(lambda: open_cache(settings.data_dir))
+        self.gate = Gate(make_verifier(settings, secret, cache), settings.public_url, write_tools)
 
     async def require_reader(self, request: Request) -> VerifiedToken | Response:
         return await self.gate.admit(request, bearer_token(request))

@@ -9,6 +9,7 @@ from incident_log.app.domain.cursors import make_cursor, read_cursor
 from incident_log.app.domain.errors import NotFound, Refusal
 from incident_log.app.domain.handles import parse_incident
 from incident_log.app.domain.text import QUERY_LIMIT, clean
+from incident_log.app.domain.times import monday_of
 from incident_log.app.store import figures, follow_ups, incidents, postmortems, search, similar, timeline
 from incident_log.app.store.columns import from_microseconds, to_microseconds
 from incident_log.app.store.filters import Filters
@@ -76,13 +77,13 @@ def incident(tx: Transaction, asked: Asked, zone: tzinfo) -> Values:
 def statistics(tx: Transaction, asked: Asked, zone: tzinfo) -> Values:
     if (span := asked.get("weeks", "26")) not in _SPANS:
         raise Refusal(f"weeks must be one of {', '.join(_SPANS)}.")
-    length, this_week = timedelta(weeks=int(span)), _monday(tx.now.astimezone(zone).date())
-    last = _monday(_day(asked["until"])) if "until" in asked else this_week
+    length, this_week = timedelta(weeks=int(span)), monday_of(tx.now.astimezone(zone).date())
+    last = monday_of(_day(asked["until"])) if "until" in asked else this_week
     newest = [hit.incident.started_at.astimezone(zone).date() for hit in search.newest(tx, Filters(), None, 1)]
     # A log that holds only imported history would otherwise open on empty charts.
     is_moved = bool("until" not in asked and newest and newest[0] < last - length + timedelta(weeks=1))
     if is_moved:
-        last = _monday(newest[0])
+        last = monday_of(newest[0])
     mondays = [last - timedelta(weeks=back) for back in reversed(range(int(span)))]
     since, until = (datetime.combine(day, time(), zone) for day in (mondays[0], last + timedelta(weeks=1)))
     rows = figures.measured(tx, Filters(since=since, until=until))
@@ -115,7 +116,3 @@ def _day(text: str) -> date:
     except ValueError:
         pass
     raise Refusal("until must be a date such as 2026-12-14.")
-
-
-def _monday(day: date) -> date:
-    return day - timedelta(days=day.weekday())
