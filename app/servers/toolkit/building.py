@@ -27,11 +27,9 @@ _JSON = "application/json"
 
 
 def build(declared: SubServer, wiring: Wiring) -> FastMCP[None]:
-    # Masking is a setting of each server: a masked root would pass on what an unmasked child says.
-    server = _Mounted(declared.name, on_duplicate="error", mask_error_details=True, dereference_schemas=False)
-    for name, spec in declared.tools.items():
-        if spec.scope == READ or not wiring.settings.read_only:
-            server.add_tool(_tool(name, spec, wiring))
+    read_only = wiring.settings.read_only
+    tools = [_tool(name, spec, wiring) for name, spec in declared.tools.items() if spec.scope == READ or not read_only]
+    server = _Mounted(declared.name, tools)
     for reader, uri, title in declared.resources:
         server.resource(uri, title=title, mime_type=_JSON)(_with_call(reader, wiring, _uncached))
     for writer, title, arguments in declared.prompts:
@@ -39,7 +37,6 @@ def build(declared: SubServer, wiring: Wiring) -> FastMCP[None]:
         for argument in prompt.arguments or ():  # FastMCP's docstring parser would slow every start.
             argument.description = arguments[argument.name]
         server.add_prompt(prompt)
-    server.add_transform(RememberedTools(declared.tools))
     return server
 
 
@@ -99,9 +96,15 @@ def _uncached(data: Json) -> ResourceResult:
 
 
 class _Mounted(FastMCP[None]):
+    def __init__(self, name: str, tools: list[Tool]) -> None:
+        # Masking is a setting of each server: a masked root would pass on what an unmasked child says.
+        super().__init__(name, tools=tools, on_duplicate="error", mask_error_details=True, dereference_schemas=False)
+        self._own_tools = {tool.name: tool for tool in tools}
+
     async def call_tool(self, name: str, arguments: dict[str, Any] | None = None, **options: Any) -> ToolResult:
-        if not self.middleware:  # The root has all of it, and even an empty chain costs a further dispatch.
-            options["run_middleware"] = False
+        """The root has found this tool, and checks, traces and masks the call. FastMCP would do all of that again."""
+        if not self.middleware and (tool := self._own_tools.get(name)):
+            return await tool.run(arguments or {})
         return await super().call_tool(name, arguments, **options)
 
 
