@@ -75,3 +75,15 @@ async def test_a_row_has_its_times_and_its_most_urgent_open_follow_ups(tools):
     await tools.update_incident(id=second, cause="A bad deploy")
     rows = (await tools.search_incidents(similar_to="redis evicts sessions", status="resolved"))["incidents"]
     assert [row.get("times") for row in rows] == [None]
+
+
+async def test_a_row_leaves_out_the_follow_ups_of_a_merged_drill_as_the_list_does(tools):
+    real = await tools.incident("Redis evicts sessions")
+    drill = await tools.incident("Cache failover practice", drill=True)
+    await tools.save_follow_up(id=real, title="Raise maxmemory")
+    await tools.save_follow_up(id=drill, title="Book the next practice")
+    await tools.update_incident(id=drill, duplicate_of=real)
+    [row] = (await tools.search_incidents(similar_to="redis evicts sessions"))["incidents"]
+    listed = (await tools.list_follow_ups(id=real))["follow_ups"]
+    for items in (row["open_follow_ups"], listed):
+        assert [item["title"] for item in items] == ["Raise maxmemory"]

@@ -13,6 +13,7 @@ from incident_log.app.domain.insights.period import Period, is_from_alert, is_un
 from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.store.queries.incidents import incidents
 from incident_log.app.store.queries.insights import measurements
+from incident_log.app.store.queries.review import follow_ups
 from incident_log.app.store.queries.search.filters import Filters
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.usecases.log import Log
@@ -115,7 +116,8 @@ def read_previous(tx: Transaction, period: Period, filters: Filters) -> Period:
 
 def follow_ups_by_state(tx: Transaction, period: Period, zone: tzinfo = UTC) -> dict[str, list[int]]:
     """For each follow-up of the counted incidents, its incident. The overdue are among the open."""
-    found = measurements.follow_ups_of(tx, [each.id for each in period.counted])
+    items = follow_ups.by_survivor(tx, [each.id for each in period.counted], only_open=False)
+    found = [(number, item) for number in items for item in items[number]]
     return {
         "done": [number for number, item in found if item.status == "done"],
         "open": [number for number, item in found if item.status == "open"],

@@ -57,7 +57,7 @@ def grouped(tx: Transaction, filters: Filters, meaning: Meaning | None) -> Group
     within.update(queries.counted(tx, {number for link in evidence.links for number in link}, filters))
     # Follow-ups are those of the whole problem, whatever the filters.
     whole_of = {part: problem for problem in _problems_in(evidence) if len(part := problem & within) > 1}
-    undone = queries.open_follow_ups(tx, [number for problem in whole_of.values() for number in problem])
+    undone = follow_ups.by_survivor(tx, frozenset[int]().union(*whole_of.values()), only_open=True)
     shown = [number for part in whole_of for number in part]
     tx.private_reads.update(queries.private_among(tx, {*shown, *undone}))
     is_truncated = len(causes) > MOST_CAUSES or evidence.has_more_links

@@ -13,8 +13,9 @@ from incident_log.app.domain.search.document import HAS_NOTES, HAS_POSTMORTEM
 from incident_log.app.domain.search.terms import stored_terms
 from incident_log.app.domain.text import cut
 from incident_log.app.store.queries.incidents import incidents
-from incident_log.app.store.queries.memory import problems, write_ups
+from incident_log.app.store.queries.memory import write_ups
 from incident_log.app.store.queries.memory.write_ups import Texts
+from incident_log.app.store.queries.review import follow_ups
 from incident_log.app.store.queries.search import excerpts
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.usecases.memory.indexing import Meaning
@@ -37,7 +38,7 @@ def matches_for(tx: Transaction, hits: Sequence[Hit], words: str, meaning: Meani
     # One that an earlier transaction found may have been purged or made private since.
     hits = [hit for hit in hits if hit.candidate.id in loaded]
     numbers = [hit.candidate.id for hit in hits]
-    undone = problems.open_follow_ups(tx, numbers)
+    undone = follow_ups.by_survivor(tx, numbers, only_open=True)
     longer = [hit.candidate.id for hit in hits if hit.candidate.marks & {HAS_NOTES, HAS_POSTMORTEM}]
     texts = {number: Texts(incident, [], None) for number, incident in loaded.items()} | write_ups.texts(tx, longer)
     found = [

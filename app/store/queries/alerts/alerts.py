@@ -11,21 +11,21 @@ from sqlalchemy import Executable, Table, bindparam, func, or_, select
 from incident_log.app.domain.alerts.models import LATE_WINDOW, Clear, Occurrence, upgraded
 from incident_log.app.domain.times import CLOCK_SKEW
 from incident_log.app.store.engine.backend import Backend
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.tables import IS_ACTIVE, alert_clears, alerts, timeline
 from incident_log.app.store.transaction import Transaction
 
-_FINGERPRINTS: Any = bindparam("fingerprints", expanding=True)
-_NUMBERS: Any = bindparam("numbers", expanding=True)
 _OF_GROUP = select(alerts).where(alerts.c.group_hash == bindparam("group_hash"))
 _LAST_HEARD = _OF_GROUP.order_by(alerts.c.heard_at.desc(), alerts.c.incident_id.desc()).limit(1)
-_OF_INCIDENT = _OF_GROUP.where(alerts.c.incident_id == bindparam("number"), alerts.c.fingerprint.in_(_FINGERPRINTS))
-_FIRING = select(alerts).where(IS_ACTIVE, alerts.c.firing, alerts.c.fingerprint.in_(_FINGERPRINTS))
-_ANY_ACTIVE = select(alerts.c.incident_id).where(IS_ACTIVE, alerts.c.incident_id.in_(_NUMBERS)).limit(1)
+_IS_NAMED = is_listed(alerts.c.fingerprint, "fingerprints")
+_OF_INCIDENT = _OF_GROUP.where(alerts.c.incident_id == bindparam("number"), _IS_NAMED)
+_FIRING = select(alerts).where(IS_ACTIVE, alerts.c.firing, _IS_NAMED)
+_ANY_ACTIVE = select(alerts.c.incident_id).where(IS_ACTIVE, is_listed(alerts.c.incident_id)).limit(1)
 _LAST_END = select(func.max(func.coalesce(alerts.c.ended_at, alerts.c.cleared_at))).where(
-    alerts.c.incident_id.in_(_NUMBERS)
+    is_listed(alerts.c.incident_id)
 )
 _CLEARS = select(alert_clears).where(
-    alert_clears.c.group_hash == bindparam("group_hash"), alert_clears.c.fingerprint.in_(_FINGERPRINTS)
+    alert_clears.c.group_hash == bindparam("group_hash"), is_listed(alert_clears.c.fingerprint, "fingerprints")
 )
 
 
@@ -71,11 +71,11 @@ def end_group(
 
 def any_active(tx: Transaction, numbers: Collection[int]) -> bool:
     """Whether an alert fires in these incidents, or may fire unseen because a list was truncated."""
-    return tx.db.scalar(_ANY_ACTIVE, {"numbers": list(numbers)}) is not None
+    return tx.db.scalar(_ANY_ACTIVE, {"ids": list(numbers)}) is not None
 
 
 def last_end(tx: Transaction, numbers: Collection[int]) -> datetime | None:
-    ended: datetime | None = tx.db.scalar(_LAST_END, {"numbers": list(numbers)})
+    ended: datetime | None = tx.db.scalar(_LAST_END, {"ids": list(numbers)})
     return ended
 
 

@@ -13,6 +13,7 @@ from incident_log.app.domain.handles import incident_handle
 from incident_log.app.domain.incidents.changeset import Changeset
 from incident_log.app.domain.incidents.fields import LINKS
 from incident_log.app.domain.incidents.models import Actor, Headline, Incident
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.announcements import outbox
 from incident_log.app.store.queries.erasure import retired
 from incident_log.app.store.queries.incidents import timeline
@@ -35,7 +36,7 @@ _COLUMNS = [_visible_link(incidents.c[name]).label(name) if name in LINKS else i
 VISIBLE = select(*_COLUMNS).where(is_visible(incidents.c.id))
 
 _BY_ID = VISIBLE.where(incidents.c.id == bindparam("id"))
-_BY_IDS = VISIBLE.where(incidents.c.id.in_(bindparam("ids", expanding=True)))
+_BY_IDS = VISIBLE.where(is_listed(incidents.c.id))
 _OPEN_BY_KEY = VISIBLE.where(incidents.c.dedup_key == bindparam("key"), IS_OPEN)
 _BY_FINGERPRINT = select(incidents.c.id).where(
     incidents.c.fingerprint == bindparam("fingerprint"),
@@ -63,9 +64,10 @@ _SERIOUS_OPEN = union_all(
 # The fields that decide which problem an incident is part of, and for whom.
 _PROBLEM_FIELDS = frozenset({"cause", "recurrence_of", "duplicate_of", "outcome", "drill", "visible_to", "started_at"})
 _MOST_MERGED_HOLDERS = 50
-_MERGED = select(incidents.c.id).where(
-    incidents.c.duplicate_of.in_(bindparam("ids", expanding=True)), is_visible(incidents.c.id)
+_MERGED = select(incidents.c.id, incidents.c.duplicate_of).where(
+    is_listed(incidents.c.duplicate_of), is_visible(incidents.c.id)
 )
+_REAL_MERGED = _MERGED.where(~incidents.c.drill)
 _UPDATE = incidents.update().where(incidents.c.id == bindparam("target"))
 _DELETE_SERVICES = services.delete().where(services.c.incident_id == bindparam("target"))
 
@@ -139,12 +141,17 @@ def merge_chain(tx: Transaction, incident: Incident) -> list[Incident]:
 
 def merged_into(tx: Transaction, number: int, *, with_drills: bool = True) -> list[int]:
     """The incidents that were merged into this one, directly or not, by handle."""
-    query = _MERGED if with_drills else _MERGED.where(~incidents.c.drill)
-    found, newest = {number}, {number}
-    while newest:
-        newest = set(tx.select(query, {"ids": list(newest)}).scalars()) - found
-        found |= newest
-    return sorted(found - {number})
+    return sorted(survivors(tx, [number], with_drills=with_drills).keys() - {number})
+
+
+def survivors(tx: Transaction, numbers: Collection[int], *, with_drills: bool) -> dict[int, int]:
+    """For each of these incidents and each that was merged into them, which of these it is now part of."""
+    found = {number: number for number in numbers}
+    while numbers:
+        rows = tx.select(_MERGED if with_drills else _REAL_MERGED, {"ids": list(numbers)})
+        numbers = step = {number: found[target] for number, target in rows if number not in found}
+        found |= step
+    return found
 
 
 def worst_open(tx: Transaction, limit: int) -> tuple[list[Incident], int]:

@@ -1,26 +1,20 @@
 """The rows behind statistics. No query reads the history from before its span of time."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import BigInteger, Row, Select, bindparam, case, select, type_coerce
+from sqlalchemy import BigInteger, bindparam, case, select, type_coerce
 
 from incident_log.app.domain.insights.period import Measurement
-from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.store.columns import to_microseconds
-from incident_log.app.store.queries.review import follow_ups
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.search.filters import Filters, conditions
 from incident_log.app.store.queries.search.scope import select_filtered
 from incident_log.app.store.tables import IS_OPEN, incidents, postmortems, timeline
-from incident_log.app.store.tables import follow_ups as follow_ups_table
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.store.visibility import is_visible
 
-# Both databases limit the values that one statement may bind.
-_IDS_AT_ONCE = 1_000
-_IDS: Any = bindparam("ids", expanding=True)
 _NO_FILTERS = Filters()
 _IS_VISIBLE = is_visible(incidents.c.id)
 
@@ -53,8 +47,8 @@ def open_at(tx: Transaction, moment: datetime, filters: Filters) -> list[Measure
 
 
 def by_ids(tx: Transaction, numbers: Collection[int], filters: Filters = _NO_FILTERS) -> list[Measurement]:
-    query = _MEASURED.where(incidents.c.id.in_(_IDS), *conditions(filters.shape()))
-    return list(map(Measurement._make, _for_each(tx, query, numbers, filters.parameters())))
+    query = _MEASURED.where(is_listed(incidents.c.id), *conditions(filters.shape()))
+    return list(map(Measurement._make, tx.select(query, filters.parameters() | {"ids": sorted(numbers)})))
 
 
 def cleared_since(tx: Transaction, since: datetime) -> list[Measurement]:
@@ -71,26 +65,4 @@ def first_and_last_start(tx: Transaction) -> tuple[datetime | None, datetime | N
 
 def with_postmortem(tx: Transaction, numbers: Collection[int]) -> set[int]:
     number = postmortems.c.incident_id
-    return {row[0] for row in _for_each(tx, select(number).where(number.in_(_IDS), is_visible(number)), numbers)}
-
-
-def follow_ups_of(tx: Transaction, numbers: Collection[int]) -> list[tuple[int, FollowUp]]:
-    """These incidents' follow-ups, each with its incident. Those of a merged incident come with its survivor."""
-    survivors = {number: number for number in numbers}
-    merges = select(incidents.c.id, incidents.c.duplicate_of)
-    merges = merges.where(incidents.c.duplicate_of.in_(_IDS), ~incidents.c.drill, _IS_VISIBLE)
-    while numbers:
-        found = {each: survivors[target] for each, target in _for_each(tx, merges, numbers) if each not in survivors}
-        survivors |= found
-        numbers = found.keys()
-    rows = _for_each(tx, follow_ups.VISIBLE.where(follow_ups_table.c.incident_id.in_(_IDS)), survivors)
-    return [(survivors[row.incident_id], FollowUp(**row._asdict())) for row in rows]
-
-
-def _for_each(
-    tx: Transaction, query: Select[*tuple[Any, ...]], numbers: Collection[int], parameters: dict[str, Any] | None = None
-) -> Iterator[Row[*tuple[Any, ...]]]:
-    """The rows of a query that has `_IDS`, for all these numbers."""
-    ids = sorted(numbers)
-    for start in range(0, len(ids), _IDS_AT_ONCE):
-        yield from tx.select(query, {"ids": ids[start : start + _IDS_AT_ONCE], **(parameters or {})}).all()
+    return set(tx.select(select(number).where(is_listed(number), is_visible(number)), {"ids": list(numbers)}).scalars())

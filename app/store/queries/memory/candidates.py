@@ -14,6 +14,7 @@ from incident_log.app.domain.memory.probes import THOROUGH, Effort, probes_for
 from incident_log.app.domain.memory.query import Query
 from incident_log.app.domain.memory.ranking import Candidate, Corpus, Scorer
 from incident_log.app.domain.search.document import ANYWHERE, NOT_REAL
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.search import documents
 from incident_log.app.store.queries.search.filters import Filters, Shape, conditions
 from incident_log.app.store.queries.search.scope import Scope, ScopeShape, matching, select_filtered
@@ -31,7 +32,7 @@ _SPARE, _WIDER = 6, 8
 
 _IS_REAL = ~incidents.c.drill & or_(incidents.c.outcome.is_(None), incidents.c.outcome.not_in(["duplicate", "cleared"]))
 _REAL: Select[Any] = select(incidents.c.id).where(_IS_REAL, is_visible(incidents.c.id))
-_IS_LISTED = incidents.c.id.in_(bindparam("ids", expanding=True))
+_IS_LISTED = is_listed(incidents.c.id)
 _DOCUMENTS = select(documents_table.c.incident_id, documents_table.c.terms, documents_table.c.position)
 _WITH_SERVICES = _DOCUMENTS.add_columns(incidents.c.services).join_from(documents_table, incidents)
 _LISTED_CANDIDATES = _WITH_SERVICES.where(_IS_LISTED, is_visible(incidents.c.id))

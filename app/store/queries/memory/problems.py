@@ -1,18 +1,16 @@
-"""The links, causes and follow-ups that problems are made from."""
+"""The links and causes that problems are made from."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, cast
 
-from sqlalchemy import ColumnElement, and_, bindparam, or_, select
+from sqlalchemy import ColumnElement, and_, or_, select
 
 from incident_log.app.domain.memory.problems import Cause, Member, Pair
-from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.domain.search.position import AFTER_ALL, end_position, first_position
-from incident_log.app.store.queries.review import follow_ups
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.search.filters import Filters, conditions
 from incident_log.app.store.queries.search.scope import select_filtered
 from incident_log.app.store.tables import audiences, documents, incidents, vectors
-from incident_log.app.store.tables import follow_ups as follow_ups_table
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.store.visibility import is_visible
 
@@ -21,7 +19,7 @@ _IS_VISIBLE = is_visible(incidents.c.id)
 _COUNTS = ~incidents.c.drill & or_(
     incidents.c.outcome.is_(None), incidents.c.outcome.not_in(["duplicate", "false_alarm", "cleared"])
 )
-_IS_LISTED = incidents.c.id.in_(bindparam("ids", expanding=True))
+_IS_LISTED = is_listed(incidents.c.id)
 _MEMBER = (
     "id cause severity status outcome drill services opened_at started_at acknowledged_at mitigated_at resolved_at"
 )
@@ -29,14 +27,7 @@ _REASON = select(documents.c.reason).where(documents.c.incident_id == incidents.
 _MEMBERS = select(*(incidents.c[name] for name in _MEMBER.split()), _REASON.label("reason")).where(
     _IS_LISTED, _IS_VISIBLE
 )
-_PRIVATE = select(audiences.c.incident_id).where(audiences.c.incident_id.in_(bindparam("ids", expanding=True)))
-_MERGED = select(incidents.c.id, incidents.c.duplicate_of).where(
-    incidents.c.duplicate_of.in_(bindparam("ids", expanding=True))
-)
-_OPEN_FOLLOW_UPS = follow_ups.VISIBLE.where(
-    follow_ups_table.c.incident_id.in_(bindparam("ids", expanding=True)),
-    follow_ups_table.c.status.concat("") == "open",  # The `|| ''` keeps the planner off the index by status.
-)
+_PRIVATE = select(audiences.c.incident_id).where(is_listed(audiences.c.incident_id))
 
 
 def _leads_to_visible(link: ColumnElement[Any]) -> ColumnElement[bool]:
@@ -105,20 +96,3 @@ def members(tx: Transaction, numbers: Collection[int]) -> Sequence[Member]:
 def private_among(tx: Transaction, numbers: Collection[int]) -> list[int]:
     """Of incidents that the caller has already loaded for its viewer."""
     return list(tx.db.scalars(_PRIVATE, {"ids": list(numbers)}))
-
-
-def open_follow_ups(tx: Transaction, numbers: Sequence[int]) -> dict[int, list[FollowUp]]:
-    """Each incident's open follow-ups, with those of the incidents merged into it, the soonest due first.
-
-    Its queries have no join, which a planner without statistics would get wrong for thousands of incidents.
-    """
-    survivor_of, step = {number: number for number in numbers}, list(numbers)
-    while step:
-        merged = tx.db.execute(_MERGED, {"ids": step}).all()
-        step = [number for number, _ in merged if number not in survivor_of]
-        survivor_of |= {number: survivor_of[target] for number, target in merged if number not in survivor_of}
-    found: dict[int, list[FollowUp]] = {}
-    for row in tx.select(_OPEN_FOLLOW_UPS, {"ids": list(survivor_of)}) if numbers else ():
-        item = FollowUp(**row._asdict())
-        found.setdefault(survivor_of[item.incident_id], []).append(item)
-    return {number: sorted(items, key=follow_ups.sort_key) for number, items in found.items()}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import BigInteger, bindparam, func, literal, or_, select, text
 
 from incident_log.app.store.columns import to_microseconds
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.tables import vector_queue as queue
 from incident_log.app.store.tables import vectors
 from incident_log.app.store.transaction import Transaction
@@ -34,7 +35,7 @@ _VISIBLE = _IN_ORDER.where(is_visible(queue.c.incident_id)).limit(bindparam("lim
 _IS_FREE = or_(queue.c.claimed_until <= bindparam("now"), queue.c.claimed_until > bindparam("latest"))
 _FREE = _IN_ORDER.where(_IS_FREE).limit(bindparam("limit"))
 _TAKE = queue.update().where(queue.c.incident_id == bindparam("id")).values(claimed_until=bindparam("until"))
-_IS_LISTED = queue.c.incident_id.in_(bindparam("ids", expanding=True))
+_IS_LISTED = is_listed(queue.c.incident_id)
 _STAMPS, _DONE = select(queue.c.incident_id, queue.c.stamp).where(_IS_LISTED), queue.delete().where(_IS_LISTED)
 # Two ranges of the index. With `<>`, every row would be read.
 _IS_OF_OTHER_MODEL = or_(vectors.c.model < bindparam("model"), vectors.c.model > bindparam("model"))

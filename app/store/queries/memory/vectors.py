@@ -2,26 +2,26 @@
 
 from collections.abc import Collection, Sequence
 
-from sqlalchemy import BindParameter, and_, bindparam, select
+from sqlalchemy import and_, bindparam, select
 
 from incident_log.app.domain.memory.causes import stated_cause
 from incident_log.app.domain.memory.embeddings import Embedding, ToEmbed
 from incident_log.app.domain.memory.passages import passages_of
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.memory import vector_queue, write_ups
 from incident_log.app.store.queries.memory.vector_queue import Waiting
 from incident_log.app.store.tables import documents, vectors
 from incident_log.app.store.transaction import Transaction
 
-_IDS: BindParameter[list[int]] = bindparam("ids", expanding=True)
 _OF_MODEL = vectors.c.model.concat("") == bindparam("model")  # The `|| ''` keeps the planner on the primary key.
 _STORED = (
     select(documents.c.incident_id, documents.c.reason, vectors.c.passage_keys, vectors.c.passages)
     .outerjoin_from(documents, vectors, and_(vectors.c.incident_id == documents.c.incident_id, _OF_MODEL))
-    .where(documents.c.incident_id.in_(_IDS))
+    .where(is_listed(documents.c.incident_id))
 )
-_LISTED = select(vectors.c.incident_id).where(vectors.c.incident_id.in_(_IDS), _OF_MODEL)
+_LISTED = select(vectors.c.incident_id).where(is_listed(vectors.c.incident_id), _OF_MODEL)
 _PASSAGES, _CAUSES = _LISTED.add_columns(vectors.c.passages), _LISTED.add_columns(vectors.c.cause)
-_DELETE = vectors.delete().where(vectors.c.incident_id.in_(_IDS))
+_DELETE = vectors.delete().where(is_listed(vectors.c.incident_id))
 _CHANGED = (
     select(vectors.c.incident_id, vectors.c.signs, vectors.c.serial)
     .where(vectors.c.model == bindparam("model"), vectors.c.serial > bindparam("after"))

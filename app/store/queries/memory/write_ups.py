@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, func, or_, select
 from incident_log.app.domain.incidents.models import Incident
 from incident_log.app.domain.memory.passages import MOST_READ
 from incident_log.app.domain.search.document import SEARCHED_KINDS
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.incidents import incidents
 from incident_log.app.store.tables import audiences, postmortems, timeline
 from incident_log.app.store.tables import incidents as table
@@ -34,7 +35,7 @@ _POSTMORTEM = (
     .scalar_subquery()
 )
 _A_NOTE = select(timeline.c.id).where(timeline.c.incident_id == table.c.id, _IS_NOTE).limit(1).scalar_subquery()
-_TEXTS = incidents.VISIBLE.add_columns(_POSTMORTEM, _A_NOTE).where(table.c.id.in_(bindparam("ids", expanding=True)))
+_TEXTS = incidents.VISIBLE.add_columns(_POSTMORTEM, _A_NOTE).where(is_listed(table.c.id))
 
 
 class Note(NamedTuple):

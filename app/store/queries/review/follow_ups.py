@@ -14,6 +14,8 @@ from incident_log.app.domain.review.tickets import Ticket
 from incident_log.app.domain.times import start_of_day
 from incident_log.app.store import tables
 from incident_log.app.store.columns import to_microseconds
+from incident_log.app.store.lists import is_listed
+from incident_log.app.store.queries.incidents.incidents import survivors
 from incident_log.app.store.queries.search.filters import Filters, conditions
 from incident_log.app.store.tables import follow_ups
 from incident_log.app.store.transaction import Transaction
@@ -22,6 +24,10 @@ from incident_log.app.store.visibility import is_visible
 VISIBLE = select(*(column for column in follow_ups.c if column.name != "owner_key")).where(
     is_visible(follow_ups.c.incident_id)
 )
+
+_OF_LISTED = VISIBLE.where(is_listed(follow_ups.c.incident_id))
+# The `|| ''` keeps the planner off the index by status.
+_OPEN_OF_LISTED = _OF_LISTED.where(follow_ups.c.status.concat("") == "open")
 
 _NEVER = 2**62
 _DAY = 86_400_000_000
@@ -56,8 +62,19 @@ def with_title(tx: Transaction, incident: int, title: str) -> list[FollowUp]:
 
 def of_incidents(tx: Transaction, numbers: Collection[int], limit: int | None = None) -> list[FollowUp]:
     """The open ones first."""
-    query = VISIBLE.where(follow_ups.c.incident_id.in_(numbers))
-    return fetch(tx, query.order_by(follow_ups.c.status != "open", follow_ups.c.id).limit(limit))
+    return fetch(tx, _OF_LISTED.order_by(follow_ups.c.status != "open", follow_ups.c.id).limit(limit), ids=[*numbers])
+
+
+def by_survivor(tx: Transaction, numbers: Collection[int], *, only_open: bool) -> dict[int, list[FollowUp]]:
+    """Each incident's follow-ups, with those of the real incidents merged into it, the soonest due first.
+
+    Its queries have no join, which a planner without statistics would get wrong for thousands of incidents.
+    """
+    survivor_of = survivors(tx, numbers, with_drills=False)
+    found: dict[int, list[FollowUp]] = {}
+    for item in sorted(fetch(tx, _OPEN_OF_LISTED if only_open else _OF_LISTED, ids=list(survivor_of)), key=sort_key):
+        found.setdefault(survivor_of[item.incident_id], []).append(item)
+    return found
 
 
 def sort_key(item: FollowUp) -> SortKey:

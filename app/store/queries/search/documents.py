@@ -9,14 +9,15 @@ from incident_log.app.domain.incidents.bundle import IncidentBundle
 from incident_log.app.domain.incidents.changeset import Changeset
 from incident_log.app.domain.review.models import Postmortem
 from incident_log.app.domain.search.document import PRIVATE, Document, StoredDocument
+from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.memory import vector_queue
 from incident_log.app.store.tables import documents, follow_ups, terms
 from incident_log.app.store.transaction import Transaction
 
 _STORED = select(*(documents.c[name] for name in ("incident_id", *StoredDocument._fields))).where(
-    documents.c.incident_id.in_(bindparam("ids", expanding=True))
+    is_listed(documents.c.incident_id)
 )
-_FREQUENCIES = select(terms.c.term, terms.c.documents).where(terms.c.term.in_(bindparam("terms", expanding=True)))
+_FREQUENCIES = select(terms.c.term, terms.c.documents).where(is_listed(terms.c.term, "terms"))
 _DELETE = documents.delete().where(documents.c.incident_id == bindparam("gone"))
 _FOLLOW_UPS = (
     select(follow_ups.c.title, follow_ups.c.url, follow_ups.c.owner)
