@@ -21,10 +21,6 @@ def to_microseconds(moment: datetime) -> int:
     return (moment - _EPOCH) // _MICROSECOND
 
 
-def from_microseconds(microseconds: int) -> datetime:
-    return _EPOCH + microseconds * _MICROSECOND
-
-
 class Moment(TypeDecorator[datetime]):
     """Microseconds since 1970 in UTC: no time zone setting of a server or driver can shift it."""
 

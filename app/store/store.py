@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
@@ -53,9 +53,11 @@ class Store:
         read = functools.partial(batching.read_batch, reading=functools.partial(self.reading, ANONYMOUS))
         write = functools.partial(batching.commit_batch, writing=functools.partial(self.writing, ANONYMOUS))
         most = batching.LARGEST_BATCH if threads == 1 else 1
-        self._reads = JobQueue("read", functools.partial(read, most=most), threads)
-        self._slow_reads = JobQueue("slow-read", functools.partial(read, most=1))
-        self._writes = JobQueue("write", write)
+        self._queues = {
+            "read": JobQueue("read", functools.partial(read, most=most), threads),
+            "slow-read": JobQueue("slow-read", functools.partial(read, most=1)),
+            "write": JobQueue("write", write),
+        }
 
     def open(self, *, create: bool = True, upgrade: bool = True, upgrade_shared: bool = False) -> None:
         """Check the database, and set it up or upgrade it as far as the caller may."""
@@ -95,7 +97,7 @@ class Store:
 
     def close(self) -> None:
         """Release threads and connections. Writes that were accepted still finish."""
-        queues = (self._reads, self._slow_reads, self._writes)
+        queues = self._queues.values()
         self._make_queues()
 
         def release() -> None:
@@ -150,18 +152,30 @@ class Store:
 
         `slow` work, which grows with the log, has its own thread. Cancelling the call stops the query.
         """
-        job = await _new_job(work, viewer, self.backend.read_timeout)
-        result: T = await (_run(job, self._slow_reads, TOO_SLOW) if slow else _run(job, self._reads, _NO_ANSWER))
-        return result
+        queue, message = ("slow-read", TOO_SLOW) if slow else ("read", _NO_ANSWER)
+        return await self._run(work, viewer, queue, self.backend.read_timeout, message)
 
     async def write(self, viewer: Viewer, work: Callable[[Transaction], T]) -> T:
         """Run `work` and commit it. It may be undone and run again, so it must change nothing but the database.
 
         After any error but `OutcomeUnknown`, nothing of it is stored, or ever will be.
         """
-        job = await _new_job(work, viewer, self.backend.write_timeout)
-        result: T = await _run(job, self._writes, _NOT_SAVED)
-        return result
+        return await self._run(work, viewer, "write", self.backend.write_timeout, _NOT_SAVED)
+
+    async def _run(self, work: Callable[[Transaction], T], viewer: Viewer, queue: str, seconds: float, late: str) -> T:
+        loop = asyncio.get_running_loop()
+        result: asyncio.Future[T] = loop.create_future()
+        job = Job(work, viewer, result, time.monotonic() + seconds)
+        # A turn later, so that the calls which arrived with this one catch up and share a batch.
+        loop.call_soon(lambda: self._queues[queue].submit(job))
+        timer = loop.call_later(seconds, _expire, job, late)
+        try:
+            return await result
+        except asyncio.CancelledError:
+            job.abandon()
+            raise
+        finally:
+            timer.cancel()
 
     async def ping(self) -> None:
         await self.read(ANONYMOUS, lambda tx: tx.count("incident"))
@@ -187,23 +201,6 @@ class Store:
             raise SetupError(f"{self.backend.location}: {error} Nothing in it was changed.") from error
         except OSError as error:
             raise SetupError(f"{self.backend.location}: {error.strerror}.") from error
-
-
-async def _new_job(work: Callable[[Transaction], Any], viewer: Viewer, seconds: float) -> Job:
-    await asyncio.sleep(0)  # Lets the calls that arrived with this one catch up, so that they share a batch.
-    return Job(work, viewer, asyncio.get_running_loop().create_future(), time.monotonic() + seconds)
-
-
-async def _run(job: Job, queue: JobQueue, timeout_message: str) -> Any:
-    timer = job.future.get_loop().call_later(job.seconds_left(), _expire, job, timeout_message)
-    try:
-        queue.submit(job)
-        return await job.future
-    except asyncio.CancelledError:
-        job.abandon()
-        raise
-    finally:
-        timer.cancel()
 
 
 def _expire(job: Job, message: str) -> None:

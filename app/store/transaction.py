@@ -1,8 +1,8 @@
 """The unit of work: one use case's view of the database."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from sqlalchemy import Connection, Executable, Result, Table, select
 
@@ -13,6 +13,7 @@ from incident_log.app.store import visibility
 from incident_log.app.store.engine.backend import Backend
 from incident_log.app.store.tables import counters
 
+T = TypeVar("T")
 Counter = Literal[
     "incident",
     "entry",
@@ -60,6 +61,13 @@ class Transaction:
         """Run a query, with the viewer bound for `visibility.is_visible`."""
         return self.db.execute(query, {**(parameters or {}), **self._viewer_parameters})
 
+    def fetch(self, model: Callable[..., T], query: Executable, **parameters: Any) -> list[T]:
+        """A model for each row, whose columns are its fields."""
+        return [model(**row._asdict()) for row in self.select(query, parameters)]
+
+    def fetch_one(self, model: Callable[..., T], query: Executable, **parameters: Any) -> T | None:
+        return next(iter(self.fetch(model, query, **parameters)), None)
+
     def execute_each(self, statement: Executable, rows: Sequence[Mapping[str, Any]]) -> None:
         """Run a statement once for each row, if there is any."""
         if rows:
@@ -69,6 +77,10 @@ class Transaction:
         """Every row must have the same columns."""
         if rows:
             self.backend.insert_rows(self.db, table, rows)
+
+    def insert_missing(self, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+        """As `insert`, but a row whose key is there already is left out."""
+        self.execute_each(self.backend.insert(table).on_conflict_do_nothing(), rows)
 
     def count(self, counter: Counter) -> int:
         if not self.counters.stored:

@@ -11,6 +11,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Select,
+    TextClause,
     bindparam,
     case,
     cast,
@@ -34,19 +35,23 @@ Conditions = Callable[[ColumnElement[Any]], Sequence[ColumnElement[bool]]]
 # Position, incident id, and the tokens joined by spaces.
 Row = tuple[int, int, str]
 
-_OR_ADD = "ON CONFLICT (term) DO UPDATE SET documents = search_terms.documents + excluded.documents"
+# Without the WHERE, SQLite would read the ON as part of a join.
+_ADD_AMOUNTS = (
+    "INSERT INTO search_terms (term, documents) SELECT key, CAST(value AS bigint) FROM {pairs} WHERE true"
+    " ON CONFLICT (term) DO UPDATE SET documents = search_terms.documents + excluded.documents"
+)
 _FIRST, _BEFORE, _LIMIT = (bindparam(name, type_=BigInteger) for name in ("first", "before", "limit"))
 
 
 class TextIndex(Hashable, Protocol):
+    # Changes the number of documents that each term is in. `:amounts` is a JSON object.
+    add_to_frequencies: TextClause
+
     def replace(self, db: Connection, old: Sequence[Row], new: Sequence[Row]) -> None:
         """Take out the old rows, as they were put in, and put in the new."""
 
     def tidy(self, db: Connection) -> None:
         """A small, bounded amount of upkeep, before a commit."""
-
-    def add_to_frequencies(self, db: Connection, amounts: dict[str, int]) -> None:
-        """Change the number of documents that each term is in."""
 
     def expression(self, wanted: Clauses, unless: Clauses = ()) -> str:
         """The database's own syntax for: all of `wanted`, but not all of `unless`."""
@@ -64,7 +69,7 @@ class SqliteIndex:
     _MOST_NESTED = 10  # FTS5 refuses an expression that is nested too deeply.
     _ADD = text("INSERT INTO text_index (rowid, tokens) VALUES (:position, :tokens)")
     _REMOVE = text("INSERT INTO text_index (text_index, rowid, tokens) VALUES ('delete', :position, :tokens)")
-    _FREQUENCIES = text(f"INSERT INTO search_terms (term, documents) VALUES (:term, :amount) {_OR_ADD}")
+    add_to_frequencies = text(_ADD_AMOUNTS.format(pairs="json_each(:amounts)"))
 
     def replace(self, db: Connection, old: Sequence[Row], new: Sequence[Row]) -> None:
         for statement, rows in ((self._REMOVE, old), (self._ADD, new)):
@@ -75,10 +80,6 @@ class SqliteIndex:
     def tidy(self, db: Connection) -> None:
         # Each commit adds a segment, which every search must look into. By itself, FTS5 lets 16 pile up on each level.
         db.exec_driver_sql("INSERT INTO text_index (text_index, rank) VALUES ('merge', 16)")
-
-    def add_to_frequencies(self, db: Connection, amounts: dict[str, int]) -> None:
-        if amounts:
-            db.execute(self._FREQUENCIES, [{"term": term, "amount": amount} for term, amount in amounts.items()])
 
     def expression(self, wanted: Clauses, unless: Clauses = ()) -> str:
         return f"({self._all_of(wanted)}) NOT ({self._all_of(unless)})" if unless else self._all_of(wanted)
@@ -114,11 +115,7 @@ class _TsQuery(UserDefinedType[str]):
 class PostgresIndex:
     _index = table("text_index", column("position", BigInteger), column("incident_id", BigInteger), column("tokens"))
     _SAMPLE, _USUAL_SCAN, _LONG_SCAN = 400, 1_000, 8_000  # Rows.
-    _FREQUENCIES = text(
-        "INSERT INTO search_terms (term, documents)"
-        " SELECT * FROM unnest(string_to_array(:terms, ' '), CAST(string_to_array(:amounts, ' ') AS bigint[]))"
-        f" {_OR_ADD}"
-    )
+    add_to_frequencies = text(_ADD_AMOUNTS.format(pairs="json_each_text(CAST(:amounts AS json))"))
     _ADD = text(
         "INSERT INTO text_index SELECT place, id, array_to_tsvector(string_to_array(tokens, ' '))"
         " FROM unnest(CAST(:positions AS bigint[]), CAST(:ids AS bigint[]), CAST(:tokens AS text[]))"
@@ -134,10 +131,6 @@ class PostgresIndex:
 
     def tidy(self, db: Connection) -> None:
         """Nothing: autovacuum does it."""
-
-    def add_to_frequencies(self, db: Connection, amounts: dict[str, int]) -> None:
-        if amounts:  # As two texts, which the driver sends far faster than arrays.
-            db.execute(self._FREQUENCIES, {"terms": " ".join(amounts), "amounts": " ".join(map(str, amounts.values()))})
 
     def expression(self, wanted: Clauses, unless: Clauses = ()) -> str:
         return f"({self._all_of(wanted)}) & !({self._all_of(unless)})" if unless else self._all_of(wanted)

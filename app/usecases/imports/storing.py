@@ -200,7 +200,7 @@ def _amendment(tx: Transaction, item: SourceRecord, origin: Origin) -> _Write | 
 
 
 def _written(tx: Transaction, number: int) -> set[tuple[datetime, str]]:
-    return {(entry.at, entry.text) for entry in timeline.latest(tx, number)}
+    return {(entry.at, entry.text) for entry in timeline.entries_from(tx, [number], start=None, limit=None)}
 
 
 def _save(tx: Transaction, plan: _Plan) -> None:

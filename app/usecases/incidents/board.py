@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
-from incident_log.app.domain.alerts.changes import Change
 from incident_log.app.domain.commands import GetIncident, ListFollowUps
 from incident_log.app.domain.cursors import Page, make_cursor, read_cursor
 from incident_log.app.domain.errors import NextStep
-from incident_log.app.domain.incidents.links import Link
 from incident_log.app.domain.incidents.models import Entry, Incident
-from incident_log.app.domain.review.models import FollowUp, Postmortem
+from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.store.queries.incidents import board, incidents, timeline
 from incident_log.app.store.queries.incidents.board import Revision
 from incident_log.app.store.transaction import Transaction
-from incident_log.app.usecases.incidents.reading import get_incident
+from incident_log.app.usecases.incidents.reading import Details, get_incident
 from incident_log.app.usecases.insights.statistics import list_unreviewed
 from incident_log.app.usecases.review.follow_ups import list_follow_ups
 from incident_log.app.usecases.use_case import reads
@@ -51,11 +49,10 @@ def get_overview(tx: Transaction, zone: tzinfo) -> Overview:
     )
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
-class FullIncident:
+@dataclass(frozen=True, kw_only=True)
+class FullIncident(Details):
     """An incident with all that belongs to it. Entries and follow-ups include those of the incidents merged into it."""
 
-    incident: Incident
     # Oldest first, with the cursors of the pages on either side.
     entries: list[Entry]
     older: str | None
@@ -63,14 +60,6 @@ class FullIncident:
     # The cursor for `keep`, if this page moves on with new entries.
     first: str | None
     latest_update: Entry | None
-    follow_ups: list[FollowUp]
-    has_more_follow_ups: bool
-    postmortem: Postmortem | None
-    changes: list[Change]
-    changes_during: list[Change]
-    links: list[Link]
-    alerts_cleared_at: datetime | None
-    merged: list[int]
     recurrences: list[int]
     also_open: list[Incident]
 
@@ -89,20 +78,12 @@ def get_record(
     entries, older, newer = _timeline_page(tx, family, before, after, keep)
     others = incidents.worst_open(tx, _MOST_ALSO_OPEN + 1)[0] if incident.is_open else []
     return FullIncident(
-        incident=incident,
+        **vars(details),
         entries=entries,
         older=older,
         newer=newer,
         first=_cursor(number, entries[0]) if entries and not (before or after) else None,
         latest_update=timeline.last_of_kind(tx, number, "update"),
-        follow_ups=details.follow_ups,
-        has_more_follow_ups=details.has_more_follow_ups,
-        postmortem=details.postmortem,
-        changes=details.changes,
-        changes_during=details.changes_during,
-        links=details.links,
-        alerts_cleared_at=details.alerts_cleared_at,
-        merged=details.merged,
         recurrences=board.recurrences(tx, number, _MOST_LINKED),
         also_open=[other for other in others if other.id != number][:_MOST_ALSO_OPEN],
     )
@@ -115,12 +96,13 @@ def _timeline_page(
     key = read_cursor((_LISTING, number), cursor, NextStep.RESTART_TIMELINE, size=2) if cursor else None
     start = (key[0], key[1] - 1) if key and keep else key
     limit = _MOST_KEPT_ENTRIES if keep else _ENTRIES_A_PAGE
-    entries = sorted(board.entries_from(tx, family, start, limit, forward=bool(keep or after)), key=timeline.sort_key)
+    entries = timeline.entries_from(tx, family, start, limit, forward=bool(keep or after))
+    entries.sort(key=timeline.sort_key)
     if not entries:
         return [], None, None
 
     def cursor_beyond(entry: Entry, *, forward: bool) -> str | None:
-        has_more = board.entries_from(tx, family, timeline.sort_key(entry), 1, forward=forward)
+        has_more = timeline.entries_from(tx, family, timeline.sort_key(entry), 1, forward=forward)
         return _cursor(number, entry) if has_more else None
 
     return entries, cursor_beyond(entries[0], forward=False), cursor_beyond(entries[-1], forward=True)

@@ -24,7 +24,7 @@ _END_OF_TIME = (2**57, 0)
 _MOST_LINKS, _MOST_MERGED_NOTES = 10, 10
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True)
 class Details:
     incident: Incident
     # The incidents that were merged into it.
@@ -62,9 +62,7 @@ def get_incident(
     start = read_cursor(listing, command.cursor, NextStep.RESTART_TIMELINE, size=2) if command.cursor else _END_OF_TIME
     merged = incidents.merged_into(tx, incident.id)
     real = incidents.merged_into(tx, incident.id, with_drills=False) if merged else []
-    entries = timeline.latest(
-        tx, incident.id, most_entries + 1, before=start, merged=real if with_merged_entries else ()
-    )
+    entries = timeline.entries_from(tx, [incident.id, *(real if with_merged_entries else ())], start, most_entries + 1)
     items = follow_ups.of_incidents(tx, [incident.id, *real], most_follow_ups + 1)
     return Details(
         incident=incident,

@@ -23,17 +23,17 @@ def add(tx: Transaction, token: LocalToken) -> None:
 
 def listed(tx: Transaction) -> list[LocalToken]:
     query = select(tables.local_tokens).order_by(tables.local_tokens.c.issued_at, tables.local_tokens.c.id)
-    return [LocalToken(**row._asdict()) for row in tx.db.execute(query)]
+    return tx.fetch(LocalToken, query)
 
 
 def add_login(tx: Transaction, login: ListedLogin) -> None:
     """List a login, and forget those that have run out."""
     tx.db.execute(tables.board_logins.delete().where(tables.board_logins.c.ends_at < tx.now))
-    tx.db.execute(tx.backend.insert(tables.board_logins).on_conflict_do_nothing(), asdict(login))
+    tx.insert_missing(tables.board_logins, [asdict(login)])
 
 
 def logins(tx: Transaction) -> list[ListedLogin]:
-    return [ListedLogin(**row._asdict()) for row in tx.db.execute(select(tables.board_logins))]
+    return tx.fetch(ListedLogin, select(tables.board_logins))
 
 
 def forget_logins(tx: Transaction) -> None:
@@ -41,14 +41,13 @@ def forget_logins(tx: Transaction) -> None:
 
 
 def revoke(tx: Transaction, kind: RevocationKind, name: str) -> None:
-    statement = tx.backend.insert(tables.revocations).on_conflict_do_nothing()
-    tx.db.execute(statement, asdict(Revocation(kind, name, tx.now)))
+    tx.insert_missing(tables.revocations, [asdict(Revocation(kind, name, tx.now))])
 
 
 def revocations(tx: Transaction, kinds: Collection[RevocationKind] = ("token", "subject")) -> list[Revocation]:
     """Oldest first."""
     query = select(tables.revocations).where(_revoked.kind.in_(kinds))
-    return [Revocation(**row._asdict()) for row in tx.db.execute(query.order_by(_revoked.revoked_at, _revoked.name))]
+    return tx.fetch(Revocation, query.order_by(_revoked.revoked_at, _revoked.name))
 
 
 def revocations_version(tx: Transaction) -> str:

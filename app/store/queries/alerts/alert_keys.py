@@ -25,13 +25,11 @@ def create(tx: Transaction, name: str, audience: tuple[str, ...]) -> str:
 
 
 def find_live(tx: Transaction, key: str) -> AlertKey | None:
-    row = tx.db.execute(_LIVE_BY_HASH, {"key_hash": _hash(key)}).first()
-    return AlertKey(**row._asdict()) if row else None
+    return tx.fetch_one(AlertKey, _LIVE_BY_HASH, key_hash=_hash(key))
 
 
 def listed(tx: Transaction) -> list[AlertKey]:
-    query = select(alert_keys).order_by(alert_keys.c.created_at, alert_keys.c.key_hash)
-    return [AlertKey(**row._asdict()) for row in tx.db.execute(query)]
+    return tx.fetch(AlertKey, select(alert_keys).order_by(alert_keys.c.created_at, alert_keys.c.key_hash))
 
 
 def revoke(tx: Transaction, name: str, id: str | None) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Executable, Table, bindparam, func, or_, select
+from sqlalchemy import Table, bindparam, func, or_, select
 
 from incident_log.app.domain.alerts.models import LATE_WINDOW, Clear, Occurrence, upgraded
 from incident_log.app.domain.times import CLOCK_SKEW
@@ -30,19 +30,15 @@ _CLEARS = select(alert_clears).where(
 
 
 def last_heard(tx: Transaction, group_hash: str) -> Occurrence | None:
-    return next(iter(_fetch(tx, _LAST_HEARD, group_hash=group_hash)), None)
+    return tx.fetch_one(Occurrence, _LAST_HEARD, group_hash=group_hash)
 
 
 def of_incident(tx: Transaction, number: int, group_hash: str, fingerprints: Sequence[str]) -> list[Occurrence]:
-    return _fetch(tx, _OF_INCIDENT, number=number, group_hash=group_hash, fingerprints=fingerprints)
+    return tx.fetch(Occurrence, _OF_INCIDENT, number=number, group_hash=group_hash, fingerprints=fingerprints)
 
 
 def firing(tx: Transaction, fingerprints: Sequence[str]) -> list[Occurrence]:
-    return _fetch(tx, _FIRING, fingerprints=fingerprints)
-
-
-def _fetch(tx: Transaction, query: Executable, **parameters: Any) -> list[Occurrence]:
-    return [Occurrence(*row) for row in tx.db.execute(query, parameters).all()]
+    return tx.fetch(Occurrence, _FIRING, fingerprints=fingerprints)
 
 
 def put(tx: Transaction, occurrences: Sequence[Occurrence]) -> None:

@@ -30,10 +30,6 @@ _AFTER = (
 _BATCH = 2_000
 
 
-def _from_row(row: Sequence[Any]) -> Change:
-    return Change(**dict(zip(_FIELDS, row, strict=True)))
-
-
 def as_row(change: Change) -> dict[str, Any]:
     values = {name: getattr(change, name) for name in _FIELDS}
     values["service_key"] = change.service and change.service.casefold()
@@ -45,16 +41,13 @@ def latest(
     tx: Transaction, *, since: datetime, until: datetime, limit: int, service: str | None = None
 ) -> list[Change]:
     """Newest first."""
-    parameters: dict[str, Any] = {"since": since, "until": until, "limit": limit}
-    if service:
-        parameters["service_key"] = service.casefold()
-    return [_from_row(row) for row in tx.select(_OF_SERVICE if service else _BETWEEN, parameters)]
+    query, key = _OF_SERVICE if service else _BETWEEN, service and service.casefold()
+    return tx.fetch(Change, query, since=since, until=until, limit=limit, service_key=key)
 
 
 def earliest(tx: Transaction, *, after: datetime, until: datetime, limit: int, service: str) -> list[Change]:
     """Oldest first."""
-    parameters = {"after": after, "until": until, "limit": limit, "service_key": service.casefold()}
-    return [_from_row(row) for row in tx.select(_AFTER, parameters)]
+    return tx.fetch(Change, _AFTER, after=after, until=until, limit=limit, service_key=service.casefold())
 
 
 def count(tx: Transaction, *, since: datetime, until: datetime) -> int:
@@ -71,7 +64,7 @@ def last_time(tx: Transaction, fingerprint: str) -> datetime | None:
 def every(tx: Transaction) -> Iterator[Change]:
     """Oldest first, a batch at a time."""
     query = first = _VISIBLE.order_by(changes.c.at, changes.c.fingerprint).limit(_BATCH)
-    while batch := [_from_row(row) for row in tx.select(query)]:
+    while batch := tx.fetch(Change, query):
         yield from batch
         query = first.where(tuple_(changes.c.at, changes.c.fingerprint) > (batch[-1].at, batch[-1].fingerprint))
 
@@ -79,8 +72,8 @@ def every(tx: Transaction) -> Iterator[Change]:
 def insert_missing(tx: Transaction, new: Sequence[Change]) -> None:
     audiences = {change.visible_to for change in new}
     members = [{"audience_hash": digest(each), "member": member} for each in audiences for member in each]
-    for table, rows in ((change_audiences, members), (changes, list(map(as_row, new)))):
-        tx.execute_each(tx.backend.insert(table).on_conflict_do_nothing(), rows)
+    tx.insert_missing(change_audiences, members)
+    tx.insert_missing(changes, list(map(as_row, new)))
 
 
 def rewrite(tx: Transaction, change: Change) -> None:

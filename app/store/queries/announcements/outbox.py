@@ -7,7 +7,6 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import bindparam, func, select
 
-from incident_log.app.domain.access.viewer import ANONYMOUS
 from incident_log.app.domain.announcements import events
 from incident_log.app.domain.incidents.changeset import Changeset
 from incident_log.app.domain.incidents.models import Incident
@@ -16,9 +15,8 @@ from incident_log.app.domain.text import compact_json
 from incident_log.app.domain.views import Json
 from incident_log.app.domain.vocabulary import WEBHOOK
 from incident_log.app.store.queries.slack import cards
-from incident_log.app.store.tables import incidents, leases, outbox
+from incident_log.app.store.tables import leases, outbox
 from incident_log.app.store.transaction import Transaction
-from incident_log.app.store.visibility import is_visible
 
 # The channel whose messages the Slack app takes, and puts in its cards' threads.
 SLACK_APP = "slack-app"
@@ -42,7 +40,6 @@ _FIRST_IN_LINE = (
 _DUE = _FIRST_IN_LINE.where(outbox.c.next_attempt_at <= bindparam("time"))
 _TOO_FAR_AHEAD = _FIRST_IN_LINE.where(outbox.c.next_attempt_at > bindparam("time"))
 _NEXT_CHANNEL = select(func.min(outbox.c.channel)).where(outbox.c.channel > bindparam("after"))
-_MERGED_INTO = select(incidents.c.duplicate_of).where(incidents.c.id == bindparam("id"), is_visible(incidents.c.id))
 _RETRY_TIME = (
     select(outbox.c.next_attempt_at)
     .where(outbox.c.incident_id == bindparam("incident"), outbox.c.channel == bindparam("channel"))
@@ -64,14 +61,14 @@ class Message:
     last_error: str | None
 
 
-def announce(tx: Transaction, changeset: Changeset) -> None:
+def announce(tx: Transaction, changeset: Changeset, survivor: int | None) -> None:
     """Store the messages about a change, unless the incident is private."""
     incident = changeset.incident
     channels = events.channels_for(changeset, tx.settings.announcement_channels)
     if _is_slack_app_on(tx):
         channels.append(SLACK_APP)
     if channels and not incident.private:
-        _store(tx, incident.id, channels, events.bodies(changeset, _public_survivor(tx, incident)))
+        _store(tx, incident.id, channels, events.bodies(changeset, survivor))
 
 
 def announce_follow_up(tx: Transaction, incident: Incident, before: FollowUp | None, item: FollowUp) -> None:
@@ -94,15 +91,6 @@ def _is_slack_app_on(tx: Transaction) -> bool:
         remove_older(tx, SLACK_APP, than=tx.now)
         tx.add("slack_until", -until)
     return False
-
-
-def _public_survivor(tx: Transaction, incident: Incident) -> int | None:
-    """Where the incident's merges have led, as far as an outsider can follow them."""
-    outside, chain, number = tx.for_viewer(ANONYMOUS), [], incident.duplicate_of
-    while number and number not in chain and (row := outside.select(_MERGED_INTO, {"id": number}).first()):
-        chain.append(number)
-        number = row.duplicate_of
-    return chain[-1] if chain else None
 
 
 def _store(tx: Transaction, number: int, channels: Sequence[str], bodies: Sequence[Json]) -> None:
@@ -141,8 +129,8 @@ def waiting_channels(tx: Transaction) -> list[str]:
 def next_due(tx: Transaction, channel: str) -> Message | None:
     """The message to send next. First attempts go before retries, which could otherwise keep them waiting."""
     for query, time in ((_DUE, tx.now), (_TOO_FAR_AHEAD, tx.now + LONGEST_BACKOFF + _CLOCK_TOLERANCE)):
-        if row := tx.db.execute(query, {"channel": channel, "time": time}).first():
-            return Message(**row._asdict())
+        if message := tx.fetch_one(Message, query, channel=channel, time=time):
+            return message
     return None
 
 
@@ -154,9 +142,9 @@ def drop(tx: Transaction, number: int) -> None:
 
 def take(tx: Transaction, channel: str, most: int) -> list[Message]:
     """Remove a channel's oldest messages, and give them."""
-    rows = tx.db.execute(select(outbox).where(outbox.c.channel == channel).order_by(outbox.c.id).limit(most)).all()
-    tx.db.execute(outbox.delete().where(outbox.c.id.in_([row.id for row in rows])))
-    return [Message(**row._asdict()) for row in rows]
+    oldest = tx.fetch(Message, select(outbox).where(outbox.c.channel == channel).order_by(outbox.c.id).limit(most))
+    tx.db.execute(outbox.delete().where(outbox.c.id.in_([each.id for each in oldest])))
+    return oldest
 
 
 def remove(tx: Transaction, message: Message) -> None:
@@ -186,7 +174,7 @@ def backlog(tx: Transaction) -> list[tuple[int, Message]]:
 
 
 def of_incident(tx: Transaction, number: int) -> list[Message]:
-    return [Message(**row._asdict()) for row in tx.db.execute(select(outbox).where(outbox.c.incident_id == number))]
+    return tx.fetch(Message, select(outbox).where(outbox.c.incident_id == number))
 
 
 def insert(tx: Transaction, messages: Sequence[Message]) -> None:

@@ -15,7 +15,7 @@ def has(tx: Transaction, number: int) -> bool:
 
 
 def every(tx: Transaction) -> list[RetiredHandle]:
-    return [RetiredHandle(**row._asdict()) for row in tx.select(_VISIBLE.order_by(retired_handles.c.id))]
+    return tx.fetch(RetiredHandle, _VISIBLE.order_by(retired_handles.c.id))
 
 
 def numbers(tx: Transaction) -> frozenset[int]:

@@ -9,7 +9,7 @@ from incident_log.app.store.transaction import Transaction
 
 
 def add(tx: Transaction, number: int) -> None:
-    tx.db.execute(tx.backend.insert(pending_scrubs).values(handle=number).on_conflict_do_nothing())
+    tx.insert_missing(pending_scrubs, [{"handle": number}])
 
 
 def pending(tx: Transaction) -> list[int]:

@@ -28,5 +28,4 @@ _TABLES: dict[Any, Table] = {
 
 def insert_missing(tx: Transaction, items: Sequence[Any]) -> None:
     for model, table in _TABLES.items():
-        rows = [asdict(item) for item in items if isinstance(item, model)]
-        tx.execute_each(tx.backend.insert(table).on_conflict_do_nothing(), rows)
+        tx.insert_missing(table, [asdict(item) for item in items if isinstance(item, model)])

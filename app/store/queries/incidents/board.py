@@ -1,15 +1,12 @@
 """Queries that only the board needs."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import select, tuple_
+from sqlalchemy import select
 
-from incident_log.app.domain.cursors import SortKey
 from incident_log.app.domain.incidents.models import Entry, Incident
 from incident_log.app.store import tables
-from incident_log.app.store.columns import from_microseconds
 from incident_log.app.store.queries.incidents import incidents, timeline
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.store.visibility import is_visible
@@ -44,18 +41,6 @@ def recurrences(tx: Transaction, number: int, limit: int) -> list[int]:
 def entry(tx: Transaction, number: int, entry_id: int) -> Entry | None:
     row = tx.select(timeline.VISIBLE.where(_ENTRY.incident_id == number, _ENTRY.id == entry_id)).first()
     return timeline.from_row(row) if row else None
-
-
-def entries_from(
-    tx: Transaction, numbers: Sequence[int], start: SortKey | None, limit: int, *, forward: bool
-) -> list[Entry]:
-    """These incidents' entries, the nearest to `start` first. Without it, from the timeline's end."""
-    query, key = timeline.VISIBLE.where(_ENTRY.incident_id.in_(numbers)), tuple_(_ENTRY.at, _ENTRY.id)
-    if start:
-        bound = (from_microseconds(start[0]), start[1])
-        query = query.where(key > bound if forward else key < bound)
-    order = (_ENTRY.at, _ENTRY.id) if forward else (_ENTRY.at.desc(), _ENTRY.id.desc())
-    return [timeline.from_row(row) for row in tx.select(query.order_by(*order).limit(limit))]
 
 
 def revisions(tx: Transaction, number: int, limit: int) -> list[Revision]:

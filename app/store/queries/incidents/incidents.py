@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, bindparam, case, func, select, union_all
 
+from incident_log.app.domain.access.viewer import ANONYMOUS
 from incident_log.app.domain.errors import NextStep, NotFound
 from incident_log.app.domain.handles import incident_handle
 from incident_log.app.domain.incidents.changeset import Changeset
@@ -192,7 +193,9 @@ def save(tx: Transaction, *changesets: Changeset, announce: bool = True) -> None
     documents.update(tx, changesets)
     if announce:
         for changeset in changesets:
-            outbox.announce(tx, changeset)
+            # Where its merges have led, as far as an outsider can follow them.
+            _, *targets = merge_chain(tx.for_viewer(ANONYMOUS), changeset.incident)
+            outbox.announce(tx, changeset, targets[-1].id if targets else None)
 
 
 def _with_their_consequences(tx: Transaction, changesets: Sequence[Changeset]) -> tuple[Changeset, ...]:

@@ -56,15 +56,16 @@ def sort_key(entry: Entry) -> SortKey:
     return to_microseconds(entry.at), entry.id
 
 
-def latest(
-    tx: Transaction, number: int, limit: int | None = None, before: SortKey | None = None, merged: Sequence[int] = ()
+def entries_from(
+    tx: Transaction, numbers: Sequence[int], start: SortKey | None, limit: int | None, *, forward: bool = False
 ) -> list[Entry]:
-    """An incident's entries and those of the `merged` ones, by when they happened, newest first."""
-    query = VISIBLE.where(timeline.c.incident_id.in_([number, *merged]))
-    if before:
-        query = query.where(tuple_(type_coerce(timeline.c.at, BigInteger), timeline.c.id) < before)
-    query = query.order_by(timeline.c.at.desc(), timeline.c.id.desc()).limit(limit)
-    return [from_row(row) for row in tx.select(query)]
+    """These incidents' entries by when they happened, the nearest to `start` first. Without it, from the end."""
+    query = VISIBLE.where(timeline.c.incident_id.in_(numbers))
+    key = (type_coerce(timeline.c.at, BigInteger), timeline.c.id)
+    if start:
+        query = query.where(tuple_(*key) > start if forward else tuple_(*key) < start)
+    order = key if forward else [column.desc() for column in key]
+    return [from_row(row) for row in tx.select(query.order_by(*order).limit(limit))]
 
 
 def latest_of_kinds(tx: Transaction, numbers: Sequence[int], kinds: Sequence[str], limit: int) -> list[Entry]:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from datetime import UTC, tzinfo
 from typing import Any
 
-from sqlalchemy import BigInteger, ColumnElement, Select, or_, select, tuple_, type_coerce
+from sqlalchemy import BigInteger, ColumnElement, or_, select, tuple_, type_coerce
 
 from incident_log.app.domain.cursors import SortKey
 from incident_log.app.domain.review.models import FollowUp
@@ -34,16 +34,12 @@ _DAY = 86_400_000_000
 _DUE = type_coerce(follow_ups.c.due, BigInteger)
 
 
-def fetch(tx: Transaction, query: Select[Any], **parameters: Any) -> list[FollowUp]:
-    return [FollowUp(**row._asdict()) for row in tx.select(query, parameters)]
-
-
 def find(tx: Transaction, number: int) -> FollowUp | None:
-    return next(iter(fetch(tx, VISIBLE.where(follow_ups.c.id == number))), None)
+    return tx.fetch_one(FollowUp, VISIBLE.where(follow_ups.c.id == number))
 
 
 def by_ids(tx: Transaction, numbers: Collection[int]) -> list[FollowUp]:
-    return fetch(tx, VISIBLE.where(follow_ups.c.id.in_(numbers))) if numbers else []
+    return tx.fetch(FollowUp, VISIBLE.where(follow_ups.c.id.in_(numbers))) if numbers else []
 
 
 def of_tickets(tx: Transaction, tickets: Sequence[Ticket]) -> list[FollowUp]:
@@ -57,12 +53,13 @@ def of_tickets(tx: Transaction, tickets: Sequence[Ticket]) -> list[FollowUp]:
 
 
 def with_title(tx: Transaction, incident: int, title: str) -> list[FollowUp]:
-    return fetch(tx, VISIBLE.where(follow_ups.c.incident_id == incident, follow_ups.c.title == title))
+    return tx.fetch(FollowUp, VISIBLE.where(follow_ups.c.incident_id == incident, follow_ups.c.title == title))
 
 
 def of_incidents(tx: Transaction, numbers: Collection[int], limit: int | None = None) -> list[FollowUp]:
     """The open ones first."""
-    return fetch(tx, _OF_LISTED.order_by(follow_ups.c.status != "open", follow_ups.c.id).limit(limit), ids=[*numbers])
+    query = _OF_LISTED.order_by(follow_ups.c.status != "open", follow_ups.c.id)
+    return tx.fetch(FollowUp, query.limit(limit), ids=list(numbers))
 
 
 def by_survivor(tx: Transaction, numbers: Collection[int], *, only_open: bool) -> dict[int, list[FollowUp]]:
@@ -71,8 +68,9 @@ def by_survivor(tx: Transaction, numbers: Collection[int], *, only_open: bool) -
     Its queries have no join, which a planner without statistics would get wrong for thousands of incidents.
     """
     survivor_of = survivors(tx, numbers, with_drills=False)
+    items = tx.fetch(FollowUp, _OPEN_OF_LISTED if only_open else _OF_LISTED, ids=list(survivor_of))
     found: dict[int, list[FollowUp]] = {}
-    for item in sorted(fetch(tx, _OPEN_OF_LISTED if only_open else _OF_LISTED, ids=list(survivor_of)), key=sort_key):
+    for item in sorted(items, key=sort_key):
         found.setdefault(survivor_of[item.incident_id], []).append(item)
     return found
 
@@ -110,10 +108,10 @@ def listed(
     # Two queries, so that each is one range of an index on both databases.
     due, last_id = after or (-_NEVER, 0)
     dated = query.where(tuple_(_DUE, follow_ups.c.id) > (due, last_id))
-    found = fetch(tx, dated.order_by(_DUE, follow_ups.c.id).limit(limit), **filters.parameters())
+    found = tx.fetch(FollowUp, dated.order_by(_DUE, follow_ups.c.id).limit(limit), **filters.parameters())
     if len(found) < limit and status != "overdue":
         undated = query.where(follow_ups.c.due.is_(None), follow_ups.c.id > (last_id if due == _NEVER else 0))
-        found += fetch(tx, undated.order_by(follow_ups.c.id).limit(limit - len(found)), **filters.parameters())
+        found += tx.fetch(FollowUp, undated.order_by(follow_ups.c.id).limit(limit - len(found)), **filters.parameters())
     return found
 
 

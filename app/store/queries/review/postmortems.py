@@ -15,8 +15,7 @@ def find(tx: Transaction, number: int, revision: int | None = None) -> Postmorte
     query = select(postmortems).where(postmortems.c.incident_id == number, is_visible(postmortems.c.incident_id))
     if revision:
         query = query.where(postmortems.c.revision == revision)
-    row = tx.select(query.order_by(postmortems.c.revision.desc()).limit(1)).first()
-    return Postmortem(**row._asdict()) if row else None
+    return tx.fetch_one(Postmortem, query.order_by(postmortems.c.revision.desc()).limit(1))
 
 
 def insert(tx: Transaction, revisions: list[Postmortem]) -> None:

@@ -9,6 +9,7 @@ from incident_log.app.domain.incidents.bundle import IncidentBundle
 from incident_log.app.domain.incidents.changeset import Changeset
 from incident_log.app.domain.review.models import Postmortem
 from incident_log.app.domain.search.document import PRIVATE, Document, StoredDocument
+from incident_log.app.domain.text import compact_json
 from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.memory import vector_queue
 from incident_log.app.store.tables import documents, follow_ups, terms
@@ -100,6 +101,6 @@ def _recount(tx: Transaction, removed: Collection[Document], added: Collection[D
                 tx.add("document_terms", sign * document.length)
     # Sorted, so that the database walks its index once.
     changed = sorted({term for term, _ in before.items() ^ after.items()})
-    difference = {term: after.get(term, 0) - before.get(term, 0) for term in changed}
-    tx.backend.text_index.add_to_frequencies(tx.db, difference)
+    if difference := {term: after.get(term, 0) - before.get(term, 0) for term in changed}:
+        tx.db.execute(tx.backend.text_index.add_to_frequencies, {"amounts": compact_json(difference)})
     tx.execute_each(_FORGET, [{"gone": term} for term, amount in difference.items() if amount < 0])

@@ -1,6 +1,6 @@
 """Cards: where each is, and which are due."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
@@ -20,24 +20,24 @@ _IS_TIED: ColumnElement[bool] = literal_column("tied")
 _MAY_BE_POSTED = or_(cards.c.ts.is_not(None), cards.c.attempts > 0)
 
 
-def every(tx: Transaction) -> Iterator[SlackCard]:
-    return _where(tx)
+def every(tx: Transaction) -> list[SlackCard]:
+    return tx.fetch(SlackCard, select(cards))
 
 
 def find(tx: Transaction, number: int, channel: str) -> SlackCard | None:
-    return next(_where(tx, cards.c.incident_id == number, cards.c.channel == channel), None)
+    return tx.fetch_one(SlackCard, select(cards).where(cards.c.incident_id == number, cards.c.channel == channel))
 
 
 def of_incidents(tx: Transaction, numbers: Collection[int]) -> list[SlackCard]:
-    return list(_where(tx, cards.c.incident_id.in_(numbers)))
+    return tx.fetch(SlackCard, select(cards).where(cards.c.incident_id.in_(numbers)))
 
 
 def posted_as(tx: Transaction, channel: str, ts: str) -> SlackCard | None:
-    return next(_where(tx, cards.c.channel == channel, cards.c.ts == ts), None)
+    return tx.fetch_one(SlackCard, select(cards).where(cards.c.channel == channel, cards.c.ts == ts))
 
 
 def tied_to(tx: Transaction, channel: str) -> SlackCard | None:
-    return next(_where(tx, cards.c.channel == channel, _IS_TIED), None)
+    return tx.fetch_one(SlackCard, select(cards).where(cards.c.channel == channel, _IS_TIED))
 
 
 def any_in(tx: Transaction, channel: str) -> bool:
@@ -51,12 +51,11 @@ def due_channels(tx: Transaction) -> set[str]:
 def next_due(tx: Transaction, channel: str) -> SlackCard | None:
     # `|| ''` keeps the planner on the few cards that are due, and off all those of the channel.
     due = select(cards).where(cards.c.due_at <= tx.now, cards.c.channel.concat("") == channel)
-    row = tx.db.execute(due.order_by(cards.c.priority, cards.c.due_at, cards.c.incident_id).limit(1)).first()
-    return SlackCard(**row._asdict()) if row else None
+    return tx.fetch_one(SlackCard, due.order_by(cards.c.priority, cards.c.due_at, cards.c.incident_id).limit(1))
 
 
 def failing(tx: Transaction) -> list[SlackCard]:
-    return list(_where(tx, cards.c.due_at.is_not(None), cards.c.last_error.is_not(None)))
+    return tx.fetch(SlackCard, select(cards).where(cards.c.due_at.is_not(None), cards.c.last_error.is_not(None)))
 
 
 def find_or_add(tx: Transaction, number: int, channel: str) -> SlackCard:
@@ -96,7 +95,3 @@ def _make_due(tx: Transaction, which: ColumnElement[bool], priority: int) -> Non
 
 def _is(card: SlackCard) -> ColumnElement[bool]:
     return (cards.c.incident_id == card.incident_id) & (cards.c.channel == card.channel)
-
-
-def _where(tx: Transaction, *conditions: ColumnElement[bool]) -> Iterator[SlackCard]:
-    return (SlackCard(**row._asdict()) for row in tx.db.execute(select(cards).where(*conditions)).all())

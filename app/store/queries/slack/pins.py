@@ -12,12 +12,11 @@ from incident_log.app.store.transaction import Transaction
 
 
 def add(tx: Transaction, pin: SlackPin) -> None:
-    tx.db.execute(tx.backend.insert(pins).on_conflict_do_nothing(), asdict(pin))
+    tx.insert_missing(pins, [asdict(pin)])
 
 
 def next_due(tx: Transaction) -> SlackPin | None:
-    row = tx.db.execute(select(pins).where(pins.c.due_at <= tx.now).order_by(pins.c.due_at).limit(1)).first()
-    return SlackPin(**row._asdict()) if row else None
+    return tx.fetch_one(SlackPin, select(pins).where(pins.c.due_at <= tx.now).order_by(pins.c.due_at).limit(1))
 
 
 def postpone(tx: Transaction, pin: SlackPin, delay: timedelta, **values: Any) -> None:

@@ -1,6 +1,5 @@
 """Our messages in threads: those to send, and the addresses of those that were sent."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -12,8 +11,8 @@ from incident_log.app.store.tables import slack_replies as replies
 from incident_log.app.store.transaction import Transaction
 
 
-def every(tx: Transaction) -> Iterator[SlackReply]:
-    return (SlackReply(**row._asdict()) for row in tx.db.execute(select(replies)))
+def every(tx: Transaction) -> list[SlackReply]:
+    return tx.fetch(SlackReply, select(replies))
 
 
 def add(tx: Transaction, card: SlackCard, **fields: Any) -> None:
@@ -55,5 +54,4 @@ def _of(owner: SlackCard | SlackReply) -> ColumnElement[bool]:
 
 
 def _first(tx: Transaction, condition: ColumnElement[bool]) -> SlackReply | None:
-    row = tx.db.execute(select(replies).where(condition).order_by(replies.c.id).limit(1)).first()
-    return SlackReply(**row._asdict()) if row else None
+    return tx.fetch_one(SlackReply, select(replies).where(condition).order_by(replies.c.id).limit(1))
