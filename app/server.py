@@ -5,13 +5,14 @@ import functools
 import logging
 from collections.abc import AsyncIterator
 from importlib.metadata import version
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastmcp import FastMCP
 from fastmcp.server.http import StarletteWithLifespan
 from mcp.types import CompletionArgument
 
 from incident_log.app import process
+from incident_log.app.domain.access.viewer import ANONYMOUS
 from incident_log.app.domain.errors import SetupError
 from incident_log.app.servers import gateway as gateways
 from incident_log.app.servers import insights, response, review
@@ -22,10 +23,9 @@ from incident_log.app.servers.subscriptions import ChangePoller
 from incident_log.app.servers.toolkit.building import RememberedTools, build
 from incident_log.app.servers.toolkit.wiring import Wiring
 from incident_log.app.settings import Settings, load_settings
-from incident_log.app.usecases.access.tokens import StoredRevocations
+from incident_log.app.usecases.access.tokens import revocation_list
 from incident_log.app.usecases.log import Log
 from incident_log.app.usecases.memory import indexing
-from incident_log.app.web.metrics import Metrics
 from incident_log.auth.context import CallerResolver
 from incident_log.auth.revocations import Revocations
 from incident_log.logs import log_event
@@ -35,6 +35,9 @@ from incident_log.middleware.rate_limit import RateLimitMiddleware
 from incident_log.middleware.streams import StreamsMiddleware
 from incident_log.middleware.timing import TimingMiddleware
 from incident_log.middleware.unknown_tool import UnknownToolMiddleware
+
+if TYPE_CHECKING:
+    from incident_log.app.web.metrics import Metrics
 
 INSTRUCTIONS = (
     "A shared incident log. Search before you open an incident, note as you go, and resolve with a cause. "
@@ -77,7 +80,8 @@ class IncidentLog(FastMCP[None]):
         )
         self._notice = notice
         log = Log(settings)
-        callers = CallerResolver(settings.actor, settings.access_policy, Revocations(StoredRevocations(log)))
+        revocations = Revocations(functools.partial(revocation_list, log, ANONYMOUS))
+        callers = CallerResolver(settings.actor, settings.access_policy, revocations)
         self.wiring = Wiring(log, settings.secret(), callers)
         tools: frozenset[str] = frozenset()
         for declared in (response.server, review.server, insights.server):
@@ -88,12 +92,12 @@ class IncidentLog(FastMCP[None]):
         self.add_provider(SkillProvider(callers))
         add_app(self, read_only=settings.read_only)
         self.add_transform(RememberedTools(tools))
-        self._metrics = Metrics(log)
+        self._metrics: Metrics | None = None  # On stdio and in a gateway, nobody could read the counts.
         self._limiter = RateLimitMiddleware(callers, settings.rate_limit, settings.redis_url)
         poller = ChangePoller(log, "incidents://")
         for layer in (
             MaskingMiddleware(),
-            TimingMiddleware(callers, tools, self._metrics.observe_call),
+            TimingMiddleware(callers, tools, self._count_call),
             UnknownToolMiddleware(self),
             AccessMiddleware(callers, self),
             self._limiter,
@@ -101,6 +105,10 @@ class IncidentLog(FastMCP[None]):
         ):
             self.add_middleware(layer)
         self.add_completion_handler(self._complete)
+
+    def _count_call(self, tool: str, outcome: str, seconds: float) -> None:
+        if self._metrics:
+            self._metrics.observe_call(tool, outcome, seconds)
 
     async def _complete(self, reference: object, argument: CompletionArgument, context: object) -> list[str]:
         return await complete(self.wiring, argument.name, argument.value)
@@ -147,6 +155,7 @@ class IncidentLog(FastMCP[None]):
         self, path: str | None = None, middleware: Any = None, *, transport: str = "http", **options: Any
     ) -> StarletteWithLifespan:
         from incident_log.app.web.app import WebApp
+        from incident_log.app.web.metrics import Metrics
 
         if transport == "sse":
             raise SetupError("The SSE transport is not served. Use --transport http.")
@@ -157,6 +166,7 @@ class IncidentLog(FastMCP[None]):
             )
         if unused := sorted(options.keys() - _ALWAYS_PASSED):
             log_event(logging.WARNING, "http_options_ignored", options=unused)
+        self._metrics = self._metrics or Metrics(self.wiring.log)
         web = WebApp(self.wiring.log, self.wiring.callers, self._metrics, functools.partial(scope_of_tool, self))
         app = super().http_app(
             path or "/mcp",

@@ -1,9 +1,7 @@
 """Asking an issuer about itself: RFC 8414 first, then OpenID discovery."""
 
 import asyncio
-import functools
 import json
-import ssl
 import warnings
 from typing import Any
 
@@ -11,6 +9,7 @@ import httpx2
 from joserfc import jwk
 from joserfc.errors import JoseError, SecurityWarning
 
+from incident_log.auth.tls import tls_context
 from incident_log.auth.unverified import SigningKey
 from incident_log.auth.urls import is_protected
 
@@ -24,16 +23,6 @@ class IssuerProblem(Exception):
 
 async def new_client() -> httpx2.AsyncClient:
     return httpx2.AsyncClient(verify=await tls_context(), timeout=TIMEOUT_SECONDS)
-
-
-async def tls_context() -> ssl.SSLContext:
-    """The trusted certificates. Loading them takes tens of milliseconds, so it is done once and in a thread."""
-    return await asyncio.to_thread(_load_certificates)
-
-
-@functools.cache
-def _load_certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
 
 
 async def discover(client: httpx2.AsyncClient, issuer: str, needed: str = "jwks_uri") -> dict[str, Any]:

@@ -5,10 +5,9 @@ import contextvars
 import logging
 import math
 import time
-from collections.abc import Awaitable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Protocol
+from datetime import datetime
 
 from incident_log.auth.caller import Caller
 from incident_log.logs import log_event
@@ -53,19 +52,11 @@ class ListedLogin:
     ends_at: datetime
 
 
-class RevocationStore(Protocol):
-    async def load(self, known: RevocationList) -> RevocationList: ...
-
-    async def list_login(self, login: ListedLogin) -> None: ...
-
-    async def revoke_login(self, login_id: str, longest_login: timedelta) -> None: ...
-
-
 class Revocations:
-    """While the store fails, the last list that it gave holds."""
+    """`load` is given the last list. While the store fails, the last list that it gave holds."""
 
-    def __init__(self, store: RevocationStore) -> None:
-        self._store = store
+    def __init__(self, load: Callable[[RevocationList], Awaitable[RevocationList]]) -> None:
+        self._load = load
         self._list = RevocationList()
         self._loaded_at = -math.inf
         self._reload: asyncio.Task[None] | None = None
@@ -89,14 +80,6 @@ class Revocations:
             await asyncio.wait([reload], timeout=wait)
         return self._list
 
-    async def list_login(self, login: ListedLogin) -> None:
-        """Note a board login, if the store takes it. It works and can be revoked either way."""
-        await _try_write(self._store.list_login(login), "login_not_listed")
-
-    async def revoke_login(self, login_id: str, longest_login: timedelta) -> bool:
-        """Add a board login to the list. Gives False if the store did not take it."""
-        return await _try_write(self._store.revoke_login(login_id, longest_login), "sign_out_not_saved")
-
     async def aclose(self) -> None:
         """Stop a reload that is under way, so that it does not open the database again."""
         if self._reload and not self._reload.done():
@@ -112,7 +95,7 @@ class Revocations:
 
     async def _reload_list(self, began_at: float) -> None:
         try:
-            self._list = await self._store.load(self._list)
+            self._list = await self._load(self._list)
         except Exception as error:
             if not self._is_failing:
                 cause = type(error).__name__
@@ -120,14 +103,3 @@ class Revocations:
             self._is_failing = True
         else:
             self._loaded_at, self._is_failing = began_at, False
-
-
-async def _try_write(write: Awaitable[None], failure_event: str) -> bool:
-    """Signing in and out must work while the database hangs."""
-    try:
-        async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
-            await write
-    except Exception as error:
-        log_event(logging.WARNING, failure_event, cause=type(error).__name__)
-        return False
-    return True

@@ -1,8 +1,6 @@
 """The outermost layer: our own errors reach the caller word for word, and any other as a reference."""
 
 import logging
-import secrets
-import traceback
 from typing import Any
 
 import pydantic
@@ -17,7 +15,7 @@ from mcp.types import (
     ReadResourceRequestParams,
 )
 
-from incident_log.logs import log_event
+from incident_log.logs import log_failure
 
 # A malformed call reaches middleware too, under the same method but with its raw parameters as the message.
 CALLS = (CallToolRequestParams, ReadResourceRequestParams, GetPromptRequestParams)
@@ -98,12 +96,7 @@ def _for_caller(text: str, outcome: str, context: MiddlewareContext[Any]) -> Exc
 
 
 def _log_failure(error: Exception, context: MiddlewareContext[Any]) -> str:
-    reference = secrets.token_hex(6)
-    trace = "".join(traceback.format_exception(error))
-    for value in _texts_sent(context.message):
-        trace = trace.replace(value, "[argument]").replace(repr(value)[1:-1], "[argument]")
-    log_event(logging.ERROR, "failure", reference=reference, method=context.method, traceback=trace)
-    return reference
+    return log_failure(error, _texts_sent(context.message), method=context.method)
 
 
 def _texts_sent(message: Any) -> list[str]:

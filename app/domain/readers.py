@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from pydantic_core import CoreSchema, core_schema
 
 from incident_log.app.domain import text as texts
-from incident_log.app.domain.errors import NextStep
+from incident_log.app.domain.errors import NextStep, Refusal
 from incident_log.app.domain.handles import parse_incident, split_handle
 from incident_log.app.domain.incidents.fields import FIELDS, Field
 from incident_log.app.domain.incidents.labels import tidy_label
@@ -101,6 +101,17 @@ def _audience(value: Any) -> Any:
     if all(isinstance(item, str) for item in items):
         items = ",".join(items).split(",", _MOST_ITEMS_READ)
     return field("visible_to").read(items)
+
+
+def audience_option(given: Sequence[str], if_blank: str) -> tuple[str, ...]:
+    """`--visible-to`. It is blank for an unset shell variable, and guessing that this means everyone would leak."""
+    try:
+        audience: tuple[str, ...] | None = _audience(given)
+    except ValueError as problem:
+        raise Refusal(f"--visible-to {problem}.") from None
+    if not audience:
+        raise Refusal(f"--visible-to names nobody. {if_blank}")
+    return audience
 
 
 def _title(value: Any) -> str:

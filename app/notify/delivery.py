@@ -6,12 +6,9 @@ Each URL has its own worker, so a slow one holds back no other. One poller wakes
 import asyncio
 import contextlib
 import contextvars
-import functools
 import json
 import logging
-import ssl
 import time
-import traceback
 import uuid
 from collections.abc import AsyncIterator, Iterator, Sequence
 from datetime import timedelta
@@ -27,7 +24,8 @@ from incident_log.app.notify.channels import Receiver, receivers
 from incident_log.app.usecases.announcements import context, sending
 from incident_log.app.usecases.announcements.sending import Failure, Message, Sender
 from incident_log.app.usecases.log import Log
-from incident_log.logs import log_event
+from incident_log.auth.tls import tls_context
+from incident_log.logs import log_event, log_failure
 
 _POLL_SECONDS = 0.25
 _TIMEOUT_SECONDS = 10
@@ -83,13 +81,8 @@ def _surviving_errors() -> Iterator[None]:
         yield
     except IncidentLogError:  # The outbox is still there when the database is back.
         pass
-    except Exception:
-        log_event(logging.ERROR, "failure", during="announcements", traceback=traceback.format_exc())
-
-
-@functools.cache
-def _trusted_certificates() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
+    except Exception as error:
+        log_failure(error, during="announcements")
 
 
 class _Worker:
@@ -162,8 +155,7 @@ class _Worker:
     async def _send(self, message: Message, more_data: Json) -> Failure | None:
         try:
             if not self._client:
-                certificates = await asyncio.to_thread(_trusted_certificates)  # Loading them blocks for a while.
-                self._client = httpx2.AsyncClient(verify=certificates, timeout=_TIMEOUT_SECONDS)
+                self._client = httpx2.AsyncClient(verify=await tls_context(), timeout=_TIMEOUT_SECONDS)
             event = json.loads(message.payload)
             body, headers = self.receiver.request(message.message_id, event | {"data": event["data"] | more_data})
             async with (
@@ -174,5 +166,5 @@ class _Worker:
         except (httpx2.HTTPError, httpx2.InvalidURL, TimeoutError) as error:
             return Failure(f"no answer ({type(error).__name__})")  # Its text can hold the URL, which is a secret.
         except Exception as error:  # As a failure it backs off, and the other incidents' messages go on.
-            log_event(logging.ERROR, "failure", during="announcements", traceback=traceback.format_exc())
+            log_failure(error, during="announcements")
             return Failure(f"it could not be sent ({type(error).__name__})")

@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import secrets
-import traceback
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -18,7 +16,7 @@ from incident_log.app.slack import blocks
 from incident_log.app.slack.api import Api, SlackError
 from incident_log.app.usecases.log import READ_ONLY_MESSAGE, Log
 from incident_log.auth.scopes import ALL, ONLY_READ
-from incident_log.logs import log_event
+from incident_log.logs import log_event, log_failure
 
 # Counts a call under a key, and gives the seconds to wait if it is over the limit.
 RateLimit = Callable[[str], Awaitable[int | None]]
@@ -118,9 +116,7 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, asyncio.CancelledError):
         return "The server is stopping, so this may not be saved. Try again, as a repeat does no harm."
-    reference = secrets.token_hex(6)
-    log_event(logging.ERROR, "failure", reference=reference, traceback="".join(traceback.format_exception(error)))
-    return f"That failed. Reference: {reference}"
+    return f"That failed. Reference: {log_failure(error)}"
 
 
 def with_warnings(done: str, handle: str, typed: str, warning: str | None = None) -> str:

@@ -8,6 +8,7 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import Route
 
 from incident_log.app.cache import FileCache
 from incident_log.app.settings import Settings
@@ -20,7 +21,7 @@ from incident_log.app.web.bursts import SpreadBursts
 from incident_log.app.web.disconnects import CancelOnDisconnect
 from incident_log.app.web.metrics import Metrics
 from incident_log.app.web.request_guard import RequestGuard
-from incident_log.auth.context import CallerResolver, VerifiedToken
+from incident_log.auth.context import CallerResolver
 from incident_log.auth.issuer_keys import IssuerKeys, KeyCache
 from incident_log.auth.local_issuer import LocalIssuer
 from incident_log.auth.provider import BearerAuthProvider, ScopeOfTool, bearer_token
@@ -41,23 +42,18 @@ def make_verifier(settings: Settings, cache: KeyCache, revocations: Revocations 
 
 
 class WebApp:
-    def __init__(
-        self,
-        log: Log,
-        callers: CallerResolver,
-        metrics: Metrics,
-        scope_of_tool: ScopeOfTool,
-    ) -> None:
+    def __init__(self, log: Log, callers: CallerResolver, metrics: Metrics, scope_of_tool: ScopeOfTool) -> None:
         self._settings = settings = log.settings
         self._log = log
         self._metrics = metrics
         # Files even where there is Redis: the keys are needed most when other things are down.
         verifier = make_verifier(settings, FileCache(settings.data_dir), callers.revocations)
         self.auth_provider = BearerAuthProvider(verifier, settings.public_url, scope_of_tool, settings.asked_scopes)
-        self._logins = Logins(settings, verifier, callers.revocations)
+        self._logins = Logins(log, verifier, callers.revocations)
 
-    async def require_reader(self, request: Request) -> VerifiedToken | Response:
-        return await self.auth_provider.authenticate(request, bearer_token(request))
+    async def _scrape(self, request: Request) -> Response:
+        reader = await self.auth_provider.authenticate(request, bearer_token(request))
+        return reader if isinstance(reader, Response) else await self._metrics.page()
 
     def extend(self, app: Starlette, notice: str | None, rate_limit: RateLimit) -> None:
         """Routes are added here and not with `custom_route`, which a mount would hand to the gateway."""
@@ -65,7 +61,7 @@ class WebApp:
         app.router.redirect_slashes = False  # The redirect would be built from the Host header.
         app.router.routes += [
             *health.routes(self._log),
-            *self._metrics.routes(self.require_reader),
+            Route("/metrics", self._scrape),
             *alert_routes.routes(self._log, self._metrics),
             *tracker_routes.routes(self._log, self._metrics),
         ]

@@ -3,9 +3,6 @@
 import asyncio
 import functools
 import ipaddress
-import logging
-import secrets
-import traceback
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -15,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from incident_log.app.web.body_limits import KIB, MIB, BodyLimit, HttpRefusal, LimitedBody
 from incident_log.auth.urls import is_loopback
-from incident_log.logs import log_event
+from incident_log.logs import log_failure
 
 ALERTMANAGER_PATH, FLUX_PATH = "/alerts/alertmanager", "/alerts/flux"
 EVENTS_PATH, CHANGES_PATH = "/v2/enqueue", "/v2/change/enqueue"
@@ -69,10 +66,8 @@ class RequestGuard:
             return None
         except HttpRefusal as refusal:
             response = refusal.response()
-        except Exception:
-            reference = secrets.token_hex(6)
-            log_event(logging.ERROR, "failure", reference=reference, traceback=traceback.format_exc())
-            response = HttpRefusal(500, "failed", f"The request failed. Reference: {reference}").response()
+        except Exception as error:
+            response = HttpRefusal(500, "failed", f"The request failed. Reference: {log_failure(error)}").response()
         finally:
             body.release()
         return None if answered else await response(scope, receive, watched_send)

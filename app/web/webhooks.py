@@ -49,7 +49,7 @@ class Webhooks:
                     logging.WARNING, self.event, route=label, outcome=outcome, key=key and key.name, cause=str(refusal)
                 )
             if not (request.state.key and request.state.key.visible_to):  # Every reader can see the counts.
-                self.metrics.count_alert(label, outcome)
+                self.metrics.alerts.labels(label, outcome).inc()
             return response
 
         return Route(path, answer, methods=list(methods))

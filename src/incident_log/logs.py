@@ -4,7 +4,10 @@ import functools
 import json
 import logging
 import re
+import secrets
 import sys
+import traceback
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -36,6 +39,15 @@ def log_event(level: int, name: str, /, **fields: Any) -> None:
             logger.handle(record)
     elif level >= logger.level:
         _last_resort().handle(record)
+
+
+def log_failure(error: BaseException, hiding: Iterable[str] = (), **fields: Any) -> str:
+    """Log the traceback without these texts, and give the reference by which a caller can name it."""
+    reference, trace = secrets.token_hex(6), "".join(traceback.format_exception(error))
+    for text in hiding:
+        trace = trace.replace(text, "[argument]").replace(repr(text)[1:-1], "[argument]")
+    log_event(logging.ERROR, "failure", reference=reference, **fields, traceback=trace)
+    return reference
 
 
 def stderr_handler() -> logging.Handler:

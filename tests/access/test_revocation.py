@@ -17,6 +17,7 @@ def _always_reloaded(monkeypatch):
     """Spares these tests the seconds for which a server trusts its list."""
     monkeypatch.setattr(revocations, "_STALE_SECONDS", 0)
     monkeypatch.setattr(revocations, "_LONGEST_WAIT_SECONDS", 60)
+    monkeypatch.setattr("incident_log.app.usecases.access.tokens._LONGEST_WAIT_SECONDS", 60)
 
 
 def listed(installation):

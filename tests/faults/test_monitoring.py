@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from incident_log.app.store.store import Store
-from incident_log.app.web import prometheus
+from incident_log.app.web import metrics
 from tests.support.history import OPERATOR
 from tests.support.outside import ROOT
 from tests.support.ports import free_port
@@ -44,14 +44,14 @@ def test_the_documented_deadlines_are_the_real_ones(settings):
 def test_metrics_say_when_writes_are_tried_and_none_gets_through(installation, settings, monkeypatch):
     server, token = installation.serve(), installation.token()
     server.call(token, "open_incident", title="Before")
-    monkeypatch.setattr(prometheus, "STALLED_AFTER_SECONDS", 0)
+    monkeypatch.setattr(metrics, "STALLED_AFTER_SECONDS", 0)
     with ThreadPoolExecutor(1) as pool, lock_held(settings):
         assert not is_stalled(server, token)
         pool.submit(server.call, token, "open_incident", title="During")
         wait_until(lambda: is_stalled(server, token), "the gauge to rise")
         assert server.get("/readyz").status_code == 200
         with monkeypatch.context() as patch:
-            patch.setattr(prometheus, "STALLED_AFTER_SECONDS", 30)
+            patch.setattr(metrics, "STALLED_AFTER_SECONDS", 30)
             assert not is_stalled(server, token)
     server.call(token, "open_incident", title="After")
     assert not is_stalled(server, token)

@@ -14,7 +14,7 @@ from incident_log.app.cli.output.terminal import print_json, say
 from incident_log.app.domain.durations import UNITS
 from incident_log.app.domain.errors import Refusal
 from incident_log.app.domain.imports.record import ImportCounts
-from incident_log.app.domain.readers import AUDIENCE
+from incident_log.app.domain.readers import audience_option
 from incident_log.app.domain.text import NAME_LIMIT, one_line, quoted
 from incident_log.app.domain.times import parse_zone
 from incident_log.app.history.exporting.jsonl import ExportFile
@@ -26,6 +26,7 @@ from incident_log.app.history.importing.restore import read_backup
 from incident_log.app.history.importing.tables.columns import FIELDS
 from incident_log.app.usecases.imports.backups import restore
 
+_NAME_AN_AUDIENCE = "Give people and groups, such as ana,group:security."
 _INDEX_NOTE = (
     "Imported incidents are found by meaning once `incident-log index` has run, or a running server has caught up."
 )
@@ -88,7 +89,7 @@ def import_files(
         skip_bad=skip_bad,
         skip_duplicates=skip_duplicates,
         include_private=include_private,
-        visible_to=_audience(visible_to) if visible_to else (),
+        visible_to=audience_option(visible_to, _NAME_AN_AUDIENCE) if visible_to else (),
         mapped=_mapped(mappings or []),
         header=[name.strip() for name in columns.split(",")] if columns else (),
         sheet=sheet or None,
@@ -144,16 +145,6 @@ def _summary(counts: ImportCounts, *, dry_run: bool) -> Iterator[str]:
             "To import the private ones, name who may see them with --visible-to. "
             "With --include-private instead, every reader of the log will see them."
         )
-
-
-def _audience(given: Sequence[str]) -> tuple[str, ...]:
-    try:
-        audience: tuple[str, ...] | None = AUDIENCE.read(list(given))
-    except ValueError as problem:
-        raise Refusal(f"--visible-to {problem}.") from None
-    if not audience:
-        raise Refusal("--visible-to names nobody. Give people and groups, such as ana,group:security.")
-    return audience
 
 
 def _word_pair(given: str) -> tuple[str, str]:

@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from key_value.aio.stores.memory import MemoryStore
 
 from incident_log.app.cli.doctor.findings import Finding
+from incident_log.app.domain.access.viewer import ANONYMOUS
 from incident_log.app.domain.errors import IncidentLogError
 from incident_log.app.domain.times import show_time
 from incident_log.app.settings import Settings
-from incident_log.app.usecases.access.tokens import StoredRevocations
+from incident_log.app.usecases.access.tokens import revocation_list
 from incident_log.app.usecases.log import Log
 from incident_log.app.web.app import make_verifier
 from incident_log.auth.audience import GROUP_PREFIX
@@ -77,7 +78,7 @@ def _read_revocations(settings: Settings) -> RevocationList | None:
     """None if the database cannot say. It is neither made nor upgraded."""
     with contextlib.suppress(IncidentLogError), contextlib.closing(Log(settings)) as log:
         log.open(create=False, upgrade=False)
-        return asyncio.run(StoredRevocations(log).load(RevocationList()))
+        return asyncio.run(revocation_list(log, ANONYMOUS, RevocationList()))
     return None
 
 

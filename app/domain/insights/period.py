@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 from incident_log.app.domain.incidents.labels import label_matches
-from incident_log.app.domain.insights.statistics import Measured, exclusion, figures, is_untimed
+from incident_log.app.domain.insights.statistics import Measured, Measurement, exclusion, figures, is_untimed
 from incident_log.app.domain.times import minutes_between, monday_of
 from incident_log.app.domain.vocabulary import Grouping
 
@@ -19,26 +19,6 @@ UNREVIEWED_AFTER = timedelta(minutes=15)
 # The review also looks for titles that came back.
 Split = Grouping | Literal["title"]
 _YEAR_ONE = datetime(1, 1, 2, tzinfo=UTC)
-
-
-class Measurement(NamedTuple):
-    """An incident without its long texts, since a period can hold many."""
-
-    id: int
-    title: str
-    severity: str
-    status: str
-    outcome: str | None
-    drill: bool
-    services: tuple[str, ...]
-    labels: tuple[str, ...]
-    visible_to: tuple[str, ...]
-    opened_at: datetime
-    started_at: datetime
-    acknowledged_at: datetime | None
-    mitigated_at: datetime | None
-    resolved_at: datetime | None
-    opened_by_alert: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from incident_log.app.domain.insights.period import Measurement, Period, calendar_key
+from incident_log.app.domain.insights.period import Period, calendar_key
+from incident_log.app.domain.insights.statistics import Measurement
 from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.domain.times import show_time
 from incident_log.app.domain.vocabulary import Grouping

@@ -7,9 +7,10 @@ from datetime import date, datetime
 from incident_log.app.domain.handles import incident_handle
 from incident_log.app.domain.insights.comparison import Compared, Value, compare, listed, verdict
 from incident_log.app.domain.insights.document import Document, Piece, Section, Sentence, Table, sentence, stored
-from incident_log.app.domain.insights.period import NO_KEY, SERIOUS, Measurement, Period, Split, length
+from incident_log.app.domain.insights.period import NO_KEY, SERIOUS, Period, Split, length
 from incident_log.app.domain.insights.review import MOST_OVERDUE, Review
 from incident_log.app.domain.insights.selections import selected
+from incident_log.app.domain.insights.statistics import Measurement
 from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.domain.text import plural
 from incident_log.app.domain.times import is_whole_day, minutes_between, show_minutes

@@ -6,8 +6,15 @@ from typing import Annotated, get_args
 
 from incident_log.app.domain import readers as read
 from incident_log.app.domain.commands import Command
-from incident_log.app.domain.insights.period import SERIOUS, Measurement, Period, Split, is_from_alert, is_unreviewed
-from incident_log.app.domain.insights.statistics import DURATIONS, EXCLUSIONS, durations, exclusion, is_untimed
+from incident_log.app.domain.insights.period import SERIOUS, Period, Split, is_from_alert, is_unreviewed
+from incident_log.app.domain.insights.statistics import (
+    DURATIONS,
+    EXCLUSIONS,
+    Measurement,
+    durations,
+    exclusion,
+    is_untimed,
+)
 from incident_log.app.domain.vocabulary import Grouping, Severity
 
 # Each figure's name, and what its incidents have in common.

@@ -4,37 +4,36 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from statistics import fmean, median, quantiles
-from typing import Any, Protocol
+from typing import Any, NamedTuple
 
+from incident_log.app.domain.incidents.models import Incident
 from incident_log.app.domain.times import minutes_between
 
 DURATIONS = ("minutes_to_acknowledge", "minutes_to_mitigate", "minutes_to_resolve")
 EXCLUSIONS = ("drill", "duplicate", "false_alarm", "cleared")
 
 
-class Measured(Protocol):
-    """The fields of an incident that the figures need."""
+class Measurement(NamedTuple):
+    """An incident without its long texts, since a period can hold many."""
 
-    @property
-    def severity(self) -> str: ...
-    @property
-    def status(self) -> str: ...
-    @property
-    def outcome(self) -> str | None: ...
-    @property
-    def drill(self) -> bool: ...
-    @property
-    def services(self) -> tuple[str, ...]: ...
-    @property
-    def opened_at(self) -> datetime: ...
-    @property
-    def started_at(self) -> datetime: ...
-    @property
-    def acknowledged_at(self) -> datetime | None: ...
-    @property
-    def mitigated_at(self) -> datetime | None: ...
-    @property
-    def resolved_at(self) -> datetime | None: ...
+    id: int
+    title: str
+    severity: str
+    status: str
+    outcome: str | None
+    drill: bool
+    services: tuple[str, ...]
+    labels: tuple[str, ...]
+    visible_to: tuple[str, ...]
+    opened_at: datetime
+    started_at: datetime
+    acknowledged_at: datetime | None
+    mitigated_at: datetime | None
+    resolved_at: datetime | None
+    opened_by_alert: bool
+
+
+Measured = Incident | Measurement
 
 
 def exclusion(incident: Measured) -> str | None:

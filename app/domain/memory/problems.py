@@ -3,13 +3,13 @@
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
 from incident_log.app.domain import views
 from incident_log.app.domain.handles import incident_handle
-from incident_log.app.domain.insights.statistics import Measured, figures
+from incident_log.app.domain.insights.statistics import Measurement, figures
 from incident_log.app.domain.memory.causes import stated_cause, wording
 from incident_log.app.domain.text import cut
 
@@ -28,14 +28,11 @@ class Cause(NamedTuple):
     vector: bytes | None
 
 
-class Member(Measured, Protocol):
-    @property
-    def id(self) -> int: ...
-    @property
-    def cause(self) -> str | None: ...
-    @property
-    def reason(self) -> str | None:
-        """The recorded cause if it says something, or else what the write-up states."""
+class Member(NamedTuple):
+    incident: Measurement
+    cause: str | None
+    # The recorded cause if it says something, or else what the write-up states.
+    reason: str | None
 
 
 # Every new cause has the problems worked out again, and reading all the earlier ones would take most of that time.
@@ -73,8 +70,8 @@ def as_groups(
     problems: Iterable[Problem], members: Iterable[Member], links: Iterable[Pair]
 ) -> list[tuple[Problem, dict[str, Any]]]:
     """Each problem with its group for the statistics: the most frequent first, and then the one that came back last."""
-    in_order = sorted(members, key=lambda member: (member.started_at, member.id))
-    place = {member.id: place for place, member in enumerate(in_order)}
+    in_order = sorted(members, key=lambda member: (member.incident.started_at, member.incident.id))
+    place = {member.incident.id: place for place, member in enumerate(in_order)}
     linked, groups = _DisjointSets(links), []
     for problem in problems:
         places = sorted(place[number] for number in problem)
@@ -87,21 +84,17 @@ def as_groups(
 
 def _group(members: Sequence[Member]) -> dict[str, Any]:
     """`members` are in the order of their starts."""
-    group: dict[str, Any] = {"key": incident_handle(members[0].id)}
+    incidents = [member.incident for member in members]
+    group: dict[str, Any] = {"key": incident_handle(incidents[0].id)}
     # The most usual wording, and among equals the earliest. One that was recorded beats one from a write-up.
     recorded = [member.cause for member in members if member.cause and member.cause == member.reason]
     for cause, _ in Counter(recorded or [member.reason for member in members if member.reason]).most_common(1):
         group["cause"] = cut(cause if len(cause) <= _SHOWN_CAUSE else stated_cause(cause), _SHOWN_CAUSE)
     spelling: dict[str, str] = {}
-    services = Counter(spelling.setdefault(name.casefold(), name) for member in members for name in member.services)
-    return (
-        group
-        | figures(members)
-        | {
-            "incidents": [incident_handle(member.id) for member in members[::-1][:_MOST_HANDLES]],
-            "services": views.listed_names([name for name, _ in services.most_common()]),
-        }
-    )
+    services = Counter(spelling.setdefault(name.casefold(), name) for each in incidents for name in each.services)
+    latest = [incident_handle(each.id) for each in incidents[::-1][:_MOST_HANDLES]]
+    commonest = views.listed_names([name for name, _ in services.most_common()])
+    return group | figures(incidents) | {"incidents": latest, "services": commonest}
 
 
 class _DisjointSets:

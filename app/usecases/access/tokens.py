@@ -1,15 +1,21 @@
 """Listing and revoking tokens, and giving the verifier the revocations."""
 
+import asyncio
+import logging
+from collections.abc import Awaitable
 from datetime import timedelta
 
 from incident_log.app.domain.access.tokens import LocalToken
-from incident_log.app.domain.access.viewer import ANONYMOUS, SYSTEM
+from incident_log.app.domain.access.viewer import SYSTEM
 from incident_log.app.domain.errors import NotFound
 from incident_log.app.store.queries.access import tokens
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.usecases.log import Log
 from incident_log.app.usecases.use_case import reads, writes
 from incident_log.auth.revocations import ListedLogin, RevocationList
+from incident_log.logs import log_event
+
+_LONGEST_WAIT_SECONDS = 2.0
 
 record_token = writes(tokens.add)
 _list_login = writes(tokens.add_login)
@@ -68,17 +74,21 @@ def _sign_out(tx: Transaction, login_id: str, longest_login: timedelta) -> None:
     tokens.revoke(tx, "login", login_id)
 
 
-class StoredRevocations:
-    """The database as an `auth.revocations.RevocationStore`."""
+async def list_login(log: Log, login: ListedLogin) -> None:
+    """Note a board login, if the database takes it. It works and can be revoked either way."""
+    await _try_write(_list_login(log, SYSTEM, login), "login_not_listed")
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
 
-    async def load(self, known: RevocationList) -> RevocationList:
-        return await revocation_list(self._log, ANONYMOUS, known)
+async def revoke_login(log: Log, login_id: str, longest_login: timedelta) -> bool:
+    """Gives False if the database did not take it."""
+    return await _try_write(_sign_out(log, SYSTEM, login_id, longest_login), "sign_out_not_saved")
 
-    async def list_login(self, login: ListedLogin) -> None:
-        await _list_login(self._log, SYSTEM, login)
 
-    async def revoke_login(self, login_id: str, longest_login: timedelta) -> None:
-        await _sign_out(self._log, SYSTEM, login_id, longest_login)
+async def _try_write(write: Awaitable[None], failure_event: str) -> bool:
+    """Signing in and out must work while the database hangs."""
+    try:
+        await asyncio.wait_for(write, _LONGEST_WAIT_SECONDS)
+    except Exception as error:
+        log_event(logging.WARNING, failure_event, cause=type(error).__name__)
+        return False
+    return True

@@ -21,14 +21,6 @@ def create_key(tx: Transaction, name: str, visible_to: Sequence[str] | None = No
     if not re.fullmatch(r"\w[\w .@/-]{0,63}(?<! )", name):
         raise Refusal("NAME must be at most 64 letters, digits, spaces or . _ - @ /, such as prometheus-eu.")
     older = [key for key in alert_keys.listed(tx) if key.name == name and not key.revoked_at]
-    return alert_keys.create(tx, name, () if visible_to is None else _audience(visible_to)), older
-
-
-def _audience(given: Sequence[str]) -> tuple[str, ...]:
-    try:
-        audience: tuple[str, ...] | None = readers.AUDIENCE.read(list(given))
-    except ValueError as problem:
-        raise Refusal(f"--visible-to {problem}.") from None
-    if not audience:  # As from an unset shell variable. Guessing that it means everyone would leak.
-        raise Refusal("--visible-to names nobody. Leave it out for a key whose incidents everyone may read.")
-    return audience
+    if_blank = "Leave it out for a key whose incidents everyone may read."
+    audience = () if visible_to is None else readers.audience_option(visible_to, if_blank)
+    return alert_keys.create(tx, name, audience), older

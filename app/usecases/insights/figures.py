@@ -7,8 +7,9 @@ from incident_log.app.domain.access.viewer import Viewer
 from incident_log.app.domain.cursors import Page, page_of, read_cursor
 from incident_log.app.domain.errors import NextStep
 from incident_log.app.domain.incidents.models import Incident
-from incident_log.app.domain.insights.period import SERIOUS, Measurement, Period, worst_first
+from incident_log.app.domain.insights.period import SERIOUS, Period, worst_first
 from incident_log.app.domain.insights.selections import ListFigure, selected
+from incident_log.app.domain.insights.statistics import Measurement
 from incident_log.app.store.columns import to_microseconds
 from incident_log.app.store.queries.incidents import incidents
 from incident_log.app.store.queries.insights import measurements

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import BigInteger, bindparam, case, select, type_coerce
 
-from incident_log.app.domain.insights.period import Measurement
+from incident_log.app.domain.insights.statistics import Measurement
 from incident_log.app.store.columns import to_microseconds
 from incident_log.app.store.lists import is_listed
 from incident_log.app.store.queries.search.filters import Filters, conditions
@@ -23,8 +23,8 @@ _OPENING = select(timeline.c.via).where(timeline.c.incident_id == incidents.c.id
 _OPENED_BY_ALERT = case(
     (incidents.c.alert_count == 0, False), (_OPENING.scalar_subquery() == "alert", True), else_=False
 )
-_MEASURED = select(*(incidents.c[name] for name in Measurement._fields[:-1]), _OPENED_BY_ALERT).where(_IS_VISIBLE)
-_IN_ORDER = _MEASURED.order_by(incidents.c.started_at, incidents.c.id)
+MEASURED = select(*(incidents.c[name] for name in Measurement._fields[:-1]), _OPENED_BY_ALERT).where(_IS_VISIBLE)
+_IN_ORDER = MEASURED.order_by(incidents.c.started_at, incidents.c.id)
 # `+ 0` keeps the planner off the index of starts, where these would be all of history.
 _STARTED_BEFORE = type_coerce(incidents.c.started_at, BigInteger) + 0 < bindparam("moment")
 
@@ -47,12 +47,12 @@ def open_at(tx: Transaction, moment: datetime, filters: Filters) -> list[Measure
 
 
 def by_ids(tx: Transaction, numbers: Collection[int], filters: Filters = _NO_FILTERS) -> list[Measurement]:
-    query = _MEASURED.where(is_listed(incidents.c.id), *conditions(filters.shape()))
+    query = MEASURED.where(is_listed(incidents.c.id), *conditions(filters.shape()))
     return list(map(Measurement._make, tx.select(query, filters.parameters() | {"ids": sorted(numbers)})))
 
 
 def cleared_since(tx: Transaction, since: datetime) -> list[Measurement]:
-    query = _MEASURED.where(incidents.c.resolved_at >= since, incidents.c.outcome == "cleared")
+    query = MEASURED.where(incidents.c.resolved_at >= since, incidents.c.outcome == "cleared")
     return list(map(Measurement._make, tx.select(query)))
 
 

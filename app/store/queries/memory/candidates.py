@@ -6,7 +6,7 @@ predicate and the filters.
 
 import functools
 from collections.abc import Collection, Sequence
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Float, Select, bindparam, func, or_, select, union_all
 
@@ -23,6 +23,9 @@ from incident_log.app.store.tables import incidents
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.store.visibility import is_visible
 
+if TYPE_CHECKING:  # It imports numpy.
+    from incident_log.app.embedding.sign_index import Neighbours
+
 # Of the incidents that have some required words, this many of the latest are compared by meaning.
 _MOST_WITH_WORDS = 5_000
 # If several filters together pass no more than this many incidents, all of those are candidates.
@@ -36,14 +39,6 @@ _IS_LISTED = is_listed(incidents.c.id)
 _DOCUMENTS = select(documents_table.c.incident_id, documents_table.c.terms, documents_table.c.position)
 _WITH_SERVICES = _DOCUMENTS.add_columns(incidents.c.services).join_from(documents_table, incidents)
 _LISTED_CANDIDATES = _WITH_SERVICES.where(_IS_LISTED, is_visible(incidents.c.id))
-
-
-class Ordering(Protocol):
-    """Incidents by their distance from a query."""
-
-    def nearest(self, count: int) -> list[int]: ...
-
-    def among(self, numbers: Collection[int]) -> Self: ...
 
 
 def corpus_for(tx: Transaction, queries: Sequence[Query]) -> Corpus:
@@ -95,7 +90,7 @@ def _probing_query(shape: ScopeShape, probes: int, *, with_services: bool) -> Se
 
 
 def nearest(
-    tx: Transaction, ordering: Ordering, count: int, filters: Filters, required_terms: Sequence[str] = ()
+    tx: Transaction, ordering: "Neighbours", count: int, filters: Filters, required_terms: Sequence[str] = ()
 ) -> list[Candidate]:
     """The first `count` incidents of the ordering that the viewer sees and the filters pass."""
     if required_terms:

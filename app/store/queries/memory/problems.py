@@ -1,13 +1,15 @@
 """The links and causes that problems are made from."""
 
-from collections.abc import Collection, Sequence
-from typing import Any, cast
+from collections.abc import Collection
+from typing import Any
 
 from sqlalchemy import ColumnElement, and_, or_, select
 
+from incident_log.app.domain.insights.statistics import Measurement
 from incident_log.app.domain.memory.problems import Cause, Member, Pair
 from incident_log.app.domain.search.position import AFTER_ALL, end_position, first_position
 from incident_log.app.store.lists import is_listed
+from incident_log.app.store.queries.insights.measurements import MEASURED
 from incident_log.app.store.queries.search.filters import Filters, conditions
 from incident_log.app.store.queries.search.scope import select_filtered
 from incident_log.app.store.tables import audiences, documents, incidents, vectors
@@ -20,13 +22,8 @@ _COUNTS = ~incidents.c.drill & or_(
     incidents.c.outcome.is_(None), incidents.c.outcome.not_in(["duplicate", "false_alarm", "cleared"])
 )
 _IS_LISTED = is_listed(incidents.c.id)
-_MEMBER = (
-    "id cause severity status outcome drill services opened_at started_at acknowledged_at mitigated_at resolved_at"
-)
 _REASON = select(documents.c.reason).where(documents.c.incident_id == incidents.c.id).scalar_subquery()
-_MEMBERS = select(*(incidents.c[name] for name in _MEMBER.split()), _REASON.label("reason")).where(
-    _IS_LISTED, _IS_VISIBLE
-)
+_MEMBERS = MEASURED.add_columns(incidents.c.cause, _REASON).where(_IS_LISTED)
 _PRIVATE = select(audiences.c.incident_id).where(is_listed(audiences.c.incident_id))
 
 
@@ -89,8 +86,9 @@ def without_cause(tx: Transaction, filters: Filters) -> list[int]:
     return list(select_filtered(tx, query, filters).scalars())
 
 
-def members(tx: Transaction, numbers: Collection[int]) -> Sequence[Member]:
-    return cast(Sequence[Member], tx.select(_MEMBERS, {"ids": list(numbers)}).all())
+def members(tx: Transaction, numbers: Collection[int]) -> list[Member]:
+    rows = tx.select(_MEMBERS, {"ids": list(numbers)})
+    return [Member(Measurement._make(fields), cause, reason) for *fields, cause, reason in rows]
 
 
 def private_among(tx: Transaction, numbers: Collection[int]) -> list[int]:

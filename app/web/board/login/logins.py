@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 from cachetools import LRUCache
 
-from incident_log.app.settings import Settings
+from incident_log.app.usecases.access.tokens import list_login
+from incident_log.app.usecases.log import Log
 from incident_log.app.web.board.login.oidc import OidcClient
 from incident_log.app.web.board.login.renewal import Renewer
 from incident_log.app.web.board.login.sessions import RAN_OUT, REVOKED, Login, LoginEnded, SessionStore
@@ -54,14 +55,14 @@ class SignedIn:
 
 
 class Logins:
-    def __init__(self, settings: Settings, verifier: Verifier, revocations: Revocations) -> None:
-        self.sessions = SessionStore(settings, settings.secret(), revocations)
+    def __init__(self, log: Log, verifier: Verifier, revocations: Revocations) -> None:
+        self._log, settings = log, log.settings
+        self.sessions = SessionStore(log, revocations)
         self.oidc = OidcClient(settings, verifier) if settings.board_client_id else None
         self._verifier = verifier
         self._revocations = revocations
         self._renewer = Renewer(self.sessions, self.oidc, settings.board_grace.total_seconds()) if self.oidc else None
         self._unchecked_sign_outs = LocalCounters(_UNCHECKED_SIGN_OUTS)
-        self._is_read_only = settings.read_only
         self._listed: LRUCache[str, bool] = LRUCache(10_000)
 
     async def begin(self, login: Login) -> str:
@@ -111,7 +112,7 @@ class Logins:
 
     async def _list(self, cookie: str, login: Login) -> None:
         """Tell the database of a login, once in each process, so that revoking its holder can find it."""
-        if self._is_read_only or (id := self.sessions.id(cookie)) in self._listed:
+        if self._log.settings.read_only or (id := self.sessions.id(cookie)) in self._listed:
             return
         self._listed[id] = True
         person = self.describe(login)
@@ -124,4 +125,4 @@ class Logins:
             issued_at=datetime.fromtimestamp(min(login.issued_at, time.time()), UTC),
             ends_at=datetime.fromtimestamp(login.lasts_until, UTC),
         )
-        await self._revocations.list_login(listed)
+        await list_login(self._log, listed)

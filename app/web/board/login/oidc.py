@@ -20,6 +20,7 @@ from incident_log.auth.claims import display_name, first_text, has_expired
 from incident_log.auth.context import VerifiedToken
 from incident_log.auth.discovery import IssuerProblem
 from incident_log.auth.issuer_keys import FRESH_SECONDS, KeysUnavailable
+from incident_log.auth.tls import tls_context
 from incident_log.auth.unverified import SKEW_SECONDS, InvalidToken, UnverifiedToken, unverified_claims
 from incident_log.auth.urls import is_protected
 from incident_log.auth.verifier import Verifier
@@ -214,7 +215,7 @@ class OidcClient:
             secret and secret.get_secret_value(),
             token_endpoint_auth_method=method if secret else "none",
             code_challenge_method="S256",
-            verify=await discovery.tls_context(),
+            verify=await tls_context(),
             timeout=httpx2.Timeout(None, connect=discovery.TIMEOUT_SECONDS),  # The caller limits the whole request.
         )
 

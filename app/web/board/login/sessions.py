@@ -13,12 +13,12 @@ from typing import Any, Literal
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from incident_log.app.settings import Settings
+from incident_log.app.usecases.access.tokens import revoke_login
+from incident_log.app.usecases.log import Log
 from incident_log.app.web.board.login.storage import LoginStorage, StorageProblem
 from incident_log.auth.claims import LOCAL_ISSUER
 from incident_log.auth.revocations import Revocations
 from incident_log.auth.scopes import READ
-from incident_log.auth.secret import Secret
 
 LONGEST_SECONDS = 30 * 86_400
 
@@ -74,9 +74,10 @@ class Login:
 class SessionStore:
     """Its methods raise LoginEnded, or StorageProblem if the store fails."""
 
-    def __init__(self, settings: Settings, secret: Secret, revocations: Revocations) -> None:
-        self._settings = settings
-        self._secret = secret
+    def __init__(self, log: Log, revocations: Revocations) -> None:
+        self._log = log
+        self._settings = settings = log.settings
+        self._secret = settings.secret()
         self._revocations = revocations
         self._storage = LoginStorage(settings.data_dir, settings.redis_url)
 
@@ -121,7 +122,7 @@ class SessionStore:
             await self._storage.put(self._key("name", cookie), "ended", 1, must_share=True)  # Drops the refresh token.
         except StorageProblem as error:
             problem = error
-        is_in_database = await self._revocations.revoke_login(self.id(cookie), timedelta(seconds=LONGEST_SECONDS))
+        is_in_database = await revoke_login(self._log, self.id(cookie), timedelta(seconds=LONGEST_SECONDS))
         if problem and not is_in_database:
             raise problem
 
