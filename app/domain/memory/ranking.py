@@ -139,8 +139,10 @@ class Scorer:
             is_alike = math.fsum(telling) - 0.8 * strongest + _PHRASES * phrases >= _BY_WORDS * self._threshold
         else:
             is_alike = score >= times * self._threshold
+        if not is_alike:
+            return None
         same_service = not self.query.services.isdisjoint(map(str.casefold, candidate.services))
-        return score * _BONUS ** (same_service + (HAS_CAUSE in candidate.marks)) if is_alike else None
+        return score * _BONUS ** (same_service + (HAS_CAUSE in candidate.marks))
 
     def _share_of_phrases(self, candidate: Candidate) -> float:
         """How much of the query the incident has word for word, however long it is: a pasted error, for one."""

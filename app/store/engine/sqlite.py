@@ -52,6 +52,7 @@ class Sqlite:
             "synchronous = FULL",
             "foreign_keys = ON",
             "busy_timeout = 8",
+            "temp_store = MEMORY",  # Or each savepoint's journal is a new temporary file.
         )
 
     def connect(self, factory: type[sqlite3.Connection] = sqlite3.Connection) -> sqlite3.Connection:

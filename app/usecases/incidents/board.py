@@ -1,6 +1,6 @@
 """Reads that only the board needs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 
@@ -10,7 +10,6 @@ from incident_log.app.domain.errors import NextStep
 from incident_log.app.domain.incidents.models import Entry, Incident
 from incident_log.app.domain.review.models import FollowUp
 from incident_log.app.store.queries.incidents import board, incidents, timeline
-from incident_log.app.store.queries.incidents.board import Revision
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.usecases.incidents.reading import Details, get_incident
 from incident_log.app.usecases.insights.statistics import list_unreviewed
@@ -20,7 +19,7 @@ from incident_log.app.usecases.use_case import reads
 _LISTING = "board timeline"
 _MOST_OPEN, _MOST_RESOLVED, _MOST_OVERDUE = 200, 8, 20
 _ENTRIES_A_PAGE, _MOST_FOLLOW_UPS, _MOST_LINKED, _MOST_ALSO_OPEN = 100, 100, 20, 5
-_MOST_KEPT_ENTRIES, _MOST_REVISIONS = 300, 100
+_MOST_KEPT_ENTRIES = 300
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -112,17 +111,6 @@ def _cursor(number: int, entry: Entry) -> str:
     return make_cursor((_LISTING, number), *timeline.sort_key(entry))
 
 
-@reads
-def find_entry(tx: Transaction, number: int, entry_id: int) -> Entry | None:
-    return board.entry(tx, number, entry_id)
-
-
-@reads
-def list_revisions(tx: Transaction, number: int) -> list[Revision]:
-    """The latest first."""
-    return board.revisions(tx, number, _MOST_REVISIONS)
-
-
-@reads
-def find_incidents(tx: Transaction, numbers: Collection[int]) -> dict[int, Incident]:
-    return incidents.by_ids(tx, numbers)
+find_entry = reads(board.entry)
+find_incidents = reads(incidents.by_ids)
+list_revisions = reads(board.revisions)

@@ -19,7 +19,7 @@ from incident_log.app.domain.memory.ranking import (
 )
 from incident_log.app.domain.search.terms import query_terms
 from incident_log.app.store.queries.memory import candidates
-from incident_log.app.store.queries.search.filters import Filters
+from incident_log.app.store.queries.search.filters import NO_FILTERS, Filters
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.usecases.log import Log
 from incident_log.app.usecases.memory import indexing
@@ -40,7 +40,7 @@ class Lookup:
     page: slice = field(default_factory=lambda: slice(SHOWN))
     # Near misses may fill the result up to this many.
     room: int = 0
-    filters: Filters = field(default_factory=Filters)
+    filters: Filters = NO_FILTERS
     # Words that every match must have.
     words: str = ""
     notes_reach: float = FOR_A_NOTE

@@ -9,13 +9,12 @@ from sqlalchemy import BigInteger, bindparam, case, select, type_coerce
 from incident_log.app.domain.insights.statistics import Measurement
 from incident_log.app.store.columns import to_microseconds
 from incident_log.app.store.lists import is_listed
-from incident_log.app.store.queries.search.filters import Filters, conditions
+from incident_log.app.store.queries.search.filters import NO_FILTERS, Filters, conditions
 from incident_log.app.store.queries.search.scope import select_filtered
 from incident_log.app.store.tables import IS_OPEN, incidents, postmortems, timeline
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.store.visibility import is_visible
 
-_NO_FILTERS = Filters()
 _IS_VISIBLE = is_visible(incidents.c.id)
 
 # An incident that a person opened can have alerts too, by a merge, so its first entry decides.
@@ -46,7 +45,7 @@ def open_at(tx: Transaction, moment: datetime, filters: Filters) -> list[Measure
     return by_ids(tx, numbers, replace(filters, since=None, until=None))
 
 
-def by_ids(tx: Transaction, numbers: Collection[int], filters: Filters = _NO_FILTERS) -> list[Measurement]:
+def by_ids(tx: Transaction, numbers: Collection[int], filters: Filters = NO_FILTERS) -> list[Measurement]:
     query = MEASURED.where(is_listed(incidents.c.id), *conditions(filters.shape()))
     return list(map(Measurement._make, tx.select(query, filters.parameters() | {"ids": sorted(numbers)})))
 

@@ -5,6 +5,7 @@ These conditions test one incident. `search.scope` uses the text index to find t
 
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import cached_property
 from typing import Any, Self
 
 from sqlalchemy import ColumnElement, Text, and_, bindparam, func, select
@@ -53,7 +54,7 @@ _CONDITIONS: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True, slots=True)
+@dataclass(frozen=True, kw_only=True)
 class Filters:
     """Each one that is a text is a kind of facet: see `domain.search.facets`."""
 
@@ -77,24 +78,26 @@ class Filters:
             given[name] = viewer.name_for(given.get(name))
         return cls(**given)
 
+    @cached_property
     def _given(self) -> dict[str, Any]:
         return {name: value for name in _NAMES if (value := getattr(self, name))}
 
+    @cached_property
     def _tokens(self) -> list[dict[str, str]]:
-        texts = {name: value for name, value in self._given().items() if isinstance(value, str)}
+        texts = {name: value for name, value in self._given.items() if isinstance(value, str)}
         return [_tokens_for(name, text) for name, text in texts.items()]
 
     def clauses(self) -> list[list[str]]:
         """For each filter but the times, the tokens of which an incident must have one."""
-        return [list(tokens.values()) for tokens in self._tokens()]
+        return [list(tokens.values()) for tokens in self._tokens]
 
     def parameters(self) -> dict[str, Any]:
         """The values for `conditions`."""
-        values = {name: value.casefold() if isinstance(value, str) else value for name, value in self._given().items()}
-        return values | {f"{kind}_token": token for tokens in self._tokens() for kind, token in tokens.items()}
+        values = {name: value.casefold() if isinstance(value, str) else value for name, value in self._given.items()}
+        return values | {f"{kind}_token": token for tokens in self._tokens for kind, token in tokens.items()}
 
     def shape(self) -> Shape:
-        given = set(self._given())
+        given = set(self._given)
         if self.status in ("open", "resolved"):
             given = given - {"status"} | {self.status}
         if self.postmortem == "written":
@@ -105,6 +108,7 @@ class Filters:
 
 
 _NAMES = [field.name for field in fields(Filters)]
+NO_FILTERS = Filters()
 
 
 def _tokens_for(name: str, text: str) -> dict[str, str]:
