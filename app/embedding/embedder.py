@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
 
 from cachetools import LRUCache
@@ -57,6 +57,8 @@ class Embedder:
         self.serial = 0
         # Callers who come together would each read and embed the same new incidents.
         self.shared = SharedWork()
+        # New incidents that wait for the model. If each lookup waited for them all, a burst would use only one core.
+        self.arriving: set[int] = set()
         self._unsaved: dict[int, Embedding] = {}
         # By passage key. A title is embedded once for its lookup and for the index, and a note once for many lookups.
         self._recent: LRUCache[str, bytes | None] = LRUCache(_RECENT_PASSAGES)
@@ -68,41 +70,50 @@ class Embedder:
         return SignIndex.of({each.incident: each.signs for each in embeddings}, self.model.dimensions)
 
     def unsaved(self) -> dict[int, Embedding]:
-        with self._lock:
-            return dict(self._unsaved)
+        return dict(self._unsaved)
 
     def forget_unsaved(self, embeddings: Iterable[Embedding]) -> None:
-        with self._lock:
-            for embedding in embeddings:
-                if self._unsaved.get(embedding.incident) is embedding:
-                    del self._unsaved[embedding.incident]
+        for embedding in embeddings:
+            if self._unsaved.get(embedding.incident) is embedding:
+                del self._unsaved[embedding.incident]
 
     async def embed(self, jobs: Sequence[ToEmbed]) -> list[Embedding]:
-        return await _on_model_thread(lambda: list(map(self._embed, jobs))) if jobs else []
+        new = await self.vectors_of(
+            text for job in jobs for text in job.passages.texts if passage_key(text) not in job.known
+        )
+        return [self._keep(job, new) for job in jobs]
 
-    def _embed(self, job: ToEmbed) -> Embedding:
+    def _keep(self, job: ToEmbed, new: Mapping[str, bytes]) -> Embedding:
         texts = {passage_key(text): text for text in job.passages.texts}
-        made = {key: vector for key, text in texts.items() if (vector := job.known.get(key) or self._vector(text))}
+        made = {key: vector for key, text in texts.items() if (vector := job.known.get(key) or new.get(text))}
         cause = made.get(passage_key(job.passages.cause)) if job.passages.cause else None
         embedding = Embedding(job.incident, job.stamp, made, self.model.signs(b"".join(made.values())), cause)
-        with self._lock:
-            self._unsaved.pop(job.incident, None)
-            self._unsaved[job.incident] = embedding
-            if len(self._unsaved) > MOST_UNSAVED:  # The oldest is still in the queue.
-                del self._unsaved[next(iter(self._unsaved))]
+        self._unsaved.pop(job.incident, None)
+        self._unsaved[job.incident] = embedding
+        if len(self._unsaved) > MOST_UNSAVED:  # The oldest is still in the queue.
+            del self._unsaved[next(iter(self._unsaved))]
         return embedding
 
     async def vectors_of(self, passages: Iterable[str]) -> dict[str, bytes]:
         """The vectors of those passages that the model can read."""
+        keys = {text: passage_key(text) for text in passages if text}
         with self._lock:
-            found = {text: self._recent.get(passage_key(text)) for text in passages}
-        if missing := [text for text, vector in found.items() if text and not vector]:
+            found = {text: self._recent[key] for text, key in keys.items() if key in self._recent}
+        if missing := [text for text in keys if text not in found]:
             found |= await _on_model_thread(lambda: {text: self._vector(text) for text in missing})
         return {text: vector for text, vector in found.items() if vector}
 
-    def start_embedding(self, passage: str) -> None:
+    def start_embedding(self, passage: str) -> Future[bytes | None]:
         """For a passage that will be asked for soon. The model then runs beside the caller's other work."""
-        _thread.submit(self._vector, passage)
+        return _thread.submit(self._vector, passage)
+
+    async def wait_for(self, started: Future[bytes | None], incident: int) -> None:
+        """Wait for a new incident's first passage, while lookups go on as if the incident were not open yet."""
+        self.arriving.add(incident)
+        try:
+            await asyncio.wrap_future(started)
+        finally:
+            self.arriving.discard(incident)
 
     def _vector(self, passage: str) -> bytes | None:
         key = passage_key(passage)

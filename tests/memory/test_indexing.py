@@ -5,6 +5,7 @@ import contextlib
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -129,3 +130,25 @@ async def test_opens_that_arrive_together_embed_each_title_once(semantic, embedd
     await asyncio.gather(*(semantic.open_incident(title=title) for title in TITLES[:8]))
     await eventually(lambda: not waiting())
     assert sorted(embedded) == sorted(TITLES[:8])
+
+
+@sqlite_only
+async def test_an_open_does_not_wait_for_the_title_of_a_later_one(semantic, tools, model, monkeypatch):
+    await semantic.found(similar_to="Loads the model")
+    monkeypatch.setattr("incident_log.app.usecases.memory.indexing.POLL_SECONDS", 600)
+    await asyncio.sleep(0.2)  # For the background's last turn, which could queue behind the titles too.
+    gates, embed = {"Emails delayed": threading.Event(), "Mail not arriving": threading.Event()}, type(model).embed
+    monkeypatch.setattr(type(model), "embed", lambda self, text: gates[text].wait(60) and embed(self, text))
+    opens = []
+    try:
+        for title in gates:
+            opens.append(asyncio.create_task(semantic.open_incident(title=title)))
+            while not await tools.found(query=title):
+                await asyncio.sleep(0.01)
+        gates["Emails delayed"].set()
+        first = await opens[0]
+    finally:
+        for gate in gates.values():
+            gate.set()
+    assert (first["similar"], first.get("warning")) == ([], None)
+    assert [row["id"] for row in (await opens[1])["similar"]] == [first["id"]]

@@ -40,11 +40,17 @@ class Opened:
 async def open_incident(log: Log, viewer: Viewer, command: OpenIncident) -> Opened:
     """Similar incidents are looked up after the commit, so that this can neither hold the writer nor lose the open."""
     viewer.require(APPEND)
-    if embedder := log.model.embedder:
-        embedder.start_embedding(first_passage_of_report(command.title, command.summary))
+    embedder = log.model.embedder
+    started = embedder.start_embedding(first_passage_of_report(command.title, command.summary)) if embedder else None
     opened = await _store_and_look_around(log, viewer, command)
     incident = opened.incident
-    alike = await similar.in_time(similar.most_alike(log, viewer, incident, MOST_SIMILAR))
+
+    async def look_up() -> list[Match]:
+        if embedder and started and opened.created:
+            await embedder.wait_for(started, incident.id)
+        return await similar.most_alike(log, viewer, incident, MOST_SIMILAR)
+
+    alike = await similar.in_time(look_up())
     shown = {incident.id, *(match.incident.id for match in alike or ())}
     others = [other for other in opened.also_open if other.id not in shown]
     return replace(opened, similar=alike, also_open=others[:_MOST_ALSO_OPEN])

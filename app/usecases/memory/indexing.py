@@ -74,7 +74,8 @@ async def catch_up(log: Log, viewer: Viewer, skip: int | None = None) -> Meaning
         return None
 
     async def work() -> Meaning:
-        ready, jobs, serial = await _read_backlog(log, viewer, embedder.model.id, embedder.unsaved(), skip)
+        skipped = {skip, *embedder.arriving}
+        ready, jobs, serial = await _read_backlog(log, viewer, embedder.model.id, embedder.unsaved(), skipped)
         ready += await embedder.embed(jobs)
         return Meaning(embedder, {each.incident: each for each in ready}, embedder.index_of(ready), serial)
 
@@ -83,13 +84,13 @@ async def catch_up(log: Log, viewer: Viewer, skip: int | None = None) -> Meaning
 
 @reads
 def _read_backlog(
-    tx: Transaction, model: str, unsaved: Mapping[int, Embedding], skip: int | None
+    tx: Transaction, model: str, unsaved: Mapping[int, Embedding], skipped: Collection[int | None]
 ) -> tuple[list[Embedding], list[ToEmbed], int]:
     ready, missing = [], []
     for each in vector_queue.visible(tx, model, MOST_UNSAVED):
         if (embedding := unsaved.get(each.incident)) and embedding.stamp == each.stamp:
             ready.append(embedding)
-        elif each.incident != skip:
+        elif each.incident not in skipped:
             missing.append(each)
     if len(missing) > _MOST_BEFORE_A_SEARCH:
         missing = [each for each in missing[:_MOST_OF_A_BACKLOG] if each.priority]
