@@ -19,7 +19,7 @@ from incident_log.app.usecases.use_case import reads
 _LISTING = "board timeline"
 _MOST_OPEN, _MOST_RESOLVED, _MOST_OVERDUE = 200, 8, 20
 _ENTRIES_A_PAGE, _MOST_FOLLOW_UPS, _MOST_LINKED, _MOST_ALSO_OPEN = 100, 100, 20, 5
-_MOST_KEPT_ENTRIES = 300
+_MOST_KEPT_ENTRIES, _MOST_REVISIONS = 300, 100
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -111,6 +111,10 @@ def _cursor(number: int, entry: Entry) -> str:
     return make_cursor((_LISTING, number), *timeline.sort_key(entry))
 
 
+@reads
+def list_revisions(tx: Transaction, number: int) -> list[board.Revision]:
+    return board.revisions(tx, number, _MOST_REVISIONS)
+
+
 find_entry = reads(board.entry)
 find_incidents = reads(incidents.by_ids)
-list_revisions = reads(board.revisions)

@@ -11,7 +11,6 @@ from incident_log.app.store.queries.incidents import incidents, timeline
 from incident_log.app.store.transaction import Transaction
 from incident_log.app.store.visibility import is_visible
 
-_MOST_REVISIONS = 100
 _INCIDENT, _ENTRY = tables.incidents.c, tables.timeline.c
 
 
@@ -44,9 +43,9 @@ def entry(tx: Transaction, number: int, entry_id: int) -> Entry | None:
     return timeline.from_row(row) if row else None
 
 
-def revisions(tx: Transaction, number: int) -> list[Revision]:
+def revisions(tx: Transaction, number: int, limit: int) -> list[Revision]:
     """The latest first."""
     column = tables.postmortems.c
     query = select(*(column[name] for name in Revision._fields))
     query = query.where(column.incident_id == number, is_visible(column.incident_id))
-    return [Revision(*row) for row in tx.select(query.order_by(column.revision.desc()).limit(_MOST_REVISIONS))]
+    return [Revision(*row) for row in tx.select(query.order_by(column.revision.desc()).limit(limit))]
