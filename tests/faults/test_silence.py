@@ -171,7 +171,8 @@ def test_writes_go_on_within_20_seconds_of_suspending_an_import(installation, tm
         def freeze_within_a_statement():
             """Here none of PostgreSQL's own timeouts runs."""
             importing.send_signal(signal.SIGCONT)
-            wait_until(lambda: lock_holder_state() == "active", "the import to write")
+            # Polled without a pause, since the server waits within a statement only for moments.
+            wait_until(lambda: any(lock_holder_state() == "active" for _ in range(2_000)), "the import to write")
             importing.send_signal(signal.SIGSTOP)
             time.sleep(0.5)  # The server works off what it was sent.
             return lock_holder_state() == "active"
