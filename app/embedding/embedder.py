@@ -62,7 +62,7 @@ class Embedder:
         self._unsaved: dict[int, Embedding] = {}
         # By passage key. A title is embedded once for its lookup and for the index, and a note once for many lookups.
         self._recent: LRUCache[str, bytes | None] = LRUCache(_RECENT_PASSAGES)
-        self._lock = threading.Lock()
+        self._lock = threading.Lock()  # For `_recent`, which the model's thread writes.
 
     def index_of(self, embeddings: Iterable[Embedding]) -> "SignIndex":
         from incident_log.app.embedding.sign_index import SignIndex
@@ -108,7 +108,7 @@ class Embedder:
         return _thread.submit(self._vector, passage)
 
     async def wait_for(self, started: Future[bytes | None], incident: int) -> None:
-        """Wait for a new incident's first passage, while lookups go on as if the incident were not open yet."""
+        """Wait for a new incident's first passage, and until then let other lookups find it by words alone."""
         self.arriving.add(incident)
         try:
             await asyncio.wrap_future(started)

@@ -66,7 +66,7 @@ class Meaning:
 
 
 async def catch_up(log: Log, viewer: Viewer, skip: int | None = None) -> Meaning | None:
-    """Embed what was just written, but for the incident `skip`. None without a model.
+    """Embed what was just written, but for the incident `skip` and those still `arriving`. None without a model.
 
     It stores nothing, so it never waits for the writer.
     """
